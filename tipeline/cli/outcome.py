@@ -41,10 +41,12 @@ def _lines(result: "RunResult") -> Iterator[str]:
     run, items = result.summary, result.items
     took = f" in {run.duration_seconds:.1f} s" if run.duration_seconds and run.finished_at else ""
     yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {STATUS_WORDS[run.status]}{took} ({run.run_id})"
-    if items and items.skipped:
+    if items and items.skipped and not items.total:
         yield f"No new items: {items.skipped:,} skipped, as done or begun by an earlier run"
     elif items and (items.total or run.status != "paused"):
-        yield f"{items.done:,} of {items.total:,} items done" + (f", {items.failed:,} failed" if items.failed else "")
+        failed = f", {items.failed:,} failed" if items.failed else ""
+        skipped = f"; {items.skipped:,} skipped, as done or begun earlier" if items.skipped else ""
+        yield f"{items.done:,} of {items.total:,} items done{failed}{skipped}"
     failures = [failure for failure in result.failures if failure.step_result or failure.details.attempt == run.attempt]
     for failure in sorted(failures, key=lambda failure: failure.handled != "stopped")[:_SHOWN]:
         yield from _failure(failure)
@@ -64,6 +66,8 @@ def _failure(failure: "FailureRow") -> Iterator[str]:
     where = [f"“{failure.step}”" if failure.step else "", failure.item and f"item {failure.item}"]
     where.append(f"line {details.line}" if details.line else "")
     yield f"Failed: {', '.join(filter(None, where)) + ': ' if failure.step else ''}{failure.message}"
+    if failure.handled == "fallback":
+        yield "  The fallback steps took over."
     if failure.handled == "stopped" and details.suggested_fix:
         yield f"  What to do: {details.suggested_fix}"
 

@@ -31,6 +31,15 @@ def may_have_effect(step: Step) -> bool:
     return has_effect(step) or step.action_name == "subtask.exec"
 
 
+def may_send(step: Step) -> bool:
+    """Return whether the step may act on the outside world. Writing a file or a global variable does not count."""
+    if step.disabled or step.action_name == "approval.request" or not may_have_effect(step):
+        return False
+    is_fixed = isinstance(step.action.effect, Effect)
+    is_local = is_fixed and step.action.effect in (Effect.PURE, Effect.READS, Effect.FILES)
+    return step.action_name == "subtask.exec" or not is_local
+
+
 def has_effect(step: Step) -> bool:
     """Whether the step is known to change something outside the run."""
     if any(name.startswith(GLOBAL) for _, name in assigned_names(step)) or step.action_name == "approval.request":

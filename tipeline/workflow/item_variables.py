@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tipeline.workflow.data_flow import names_read, names_set, with_conditions
+from tipeline.workflow.data_flow import influenced_by, names_read, names_set, with_conditions
 from tipeline.workflow.model import GLOBAL, LOOPS, Step, Workflow, descend
 from tipeline.workflow.reading import Reading
 
@@ -44,6 +44,9 @@ def _mark(loop: Step, before: set[str], workflow: Workflow, reading: Reading) ->
     declared = {name for name in names - read_first.keys() if name in workflow.variables}
     inside = set(descend(loop.body))
     loop.only_declared = frozenset(declared.difference(*(names_set(s) for s in workflow.steps() if s not in inside)))
+    if loop.action_name != "flow.conditionalLoop" or loop.is_labelled_loop:
+        loop.per_item = frozenset(loop.set_before & read - read_first.keys() - names_set(loop))
+        loop.may_carry = loop.per_item - _defaults(loop, workflow) if loop.per_item else frozenset()
     for name in sorted(names & read_first.keys() - before):
         if not any(name in _set_by_loop(inner) for inner in descend(loop.body)):
             message = (
@@ -51,6 +54,20 @@ def _mark(loop: Step, before: set[str], workflow: Workflow, reading: Reading) ->
                 "To keep it from pass to pass, set it before the loop."
             )
             reading.report(read_first[name].place, message, "warning")
+
+
+def _defaults(loop: Step, workflow: Workflow) -> set[str]:
+    """Returns the declared variables that the loop sets from the item, for that item alone.
+
+    An item that sets a variable and is then passed over, like a heading, may mean the value for the items below it.
+    """
+    names = influenced_by(names_set(loop), [workflow]) - influenced_by(loop.carried, [workflow])
+    so_far: set[str] = set()
+    for step in descend(loop.body):
+        so_far |= names_set(step)
+        if step.action_name == "flow.next":
+            names -= so_far
+    return names & loop.only_declared
 
 
 def _carried(loop: Step, read_first: set[str], builds_on_itself: set[str], workflow: Workflow) -> set[str]:

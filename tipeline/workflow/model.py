@@ -78,11 +78,15 @@ class Step:
     item_variables: frozenset[str] = frozenset()
     """For a loop: the variables that its steps set, and that a pass must not inherit from the pass before."""
     set_before: frozenset[str] = frozenset()
-    """The `item_variables` that are declared, or may be set before the loop. They carry over if they have a value."""
+    """The `item_variables` that are declared, or may be set before the loop."""
     carried: frozenset[str] = frozenset()
     """For a loop: the variables that a pass reads as the pass before has left them."""
     only_declared: frozenset[str] = frozenset()
     """The declared `item_variables` that only this loop sets. If empty before the loop, they start each pass empty."""
+    per_item: frozenset[str] = frozenset()
+    """These variables of `set_before` are no running values, so each pass starts with their values from before."""
+    may_carry: frozenset[str] = frozenset()
+    """These variables of `per_item` may be meant to carry down, like a heading over rows, so the run asks."""
     body: list["Step"] = field(default_factory=list)
     fallback: list["Step"] = field(default_factory=list)
 

@@ -3,6 +3,7 @@
 They pass through actions' code, so none of them is an `Exception` that an action might catch by accident.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -50,6 +51,8 @@ class StepFailed(Signal):
     """The tick of the first step or block that may handle the failure: the one whose time is up or, for a fatal fault,
     the main block.
     """
+    declined: Sequence[object] = ()
+    """The user has said that the fallbacks of these steps must not run."""
 
 
 @dataclass(eq=False)

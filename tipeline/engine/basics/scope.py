@@ -1,7 +1,7 @@
 """The variables of one workflow in a run."""
 
-from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol, TypeAlias
 
 from tipeline.engine.basics.control_flow import DependsOn
 from tipeline.engine.basics.derivation import Derivation
@@ -24,8 +24,21 @@ class SecretTracker(Protocol):
     def preview(self, value: Value) -> Value:
         """The value, redacted and cut to a few KB."""
 
+    def mask_secrets(self, value: Value) -> Value:
+        """Return the whole value, with only its secrets masked."""
+
     def hides(self, name: str) -> bool: ...
     def knows(self, value: Value) -> bool: ...
+
+
+class LeftOver(NamedTuple):
+    """A variable has the value that an earlier pass of a loop set, and the present pass has not set it yet."""
+
+    first: Value
+    """This is the value from before the loop."""
+    last: Value
+    carries: Callable[[str], bool]
+    """It tells, for the variable's name, whether the earlier pass's value is meant. It may ask the user."""
 
 
 class Scope(dict[str, Value]):
@@ -44,6 +57,7 @@ class Scope(dict[str, Value]):
         "depth",
         "derivations",
         "grants",
+        "left_over",
         "lent",
         "pending",
         "workflow",
@@ -59,6 +73,7 @@ class Scope(dict[str, Value]):
         self.pending: dict[str, str] = {}
         """In a preview: variables without a value, each with the step that was not run."""
         self.derivations: dict[str, Derivation] = {}
+        self.left_over: dict[str, LeftOver] = {}
         self._secrets = secrets
         self._built_in = built_in
         self._rules: dict[str, _Rule] = {}
@@ -92,12 +107,20 @@ class Scope(dict[str, Value]):
         if secret:
             self._hide(name, value)
         self[name] = convert(value) if convert else value
+        self.left_over.pop(name, None)
         if self._owned.get(name, value) is not value:
             self.share(name)
 
     def suspend(self, name: str, step: str) -> None:
         self.pop(name, None)
+        self.left_over.pop(name, None)
         self.pending[name] = step
+
+    def reset_left_over(self, names: Iterable[object]) -> None:
+        """Give these variables their values from before the loop, unless they are meant to carry over."""
+        for name in sorted(self.left_over.keys() & names):
+            if not self.left_over[name].carries(name):
+                self[name] = self.left_over[name].first
 
     def own(self, name: str, copy: Value) -> None:
         """The copy is about to be assigned to the variable, and nothing else holds it."""

@@ -168,6 +168,7 @@ class EffectSteps:
             if kind in ("files", "external") and self._lane.derivations.is_needed:
                 self._own_writes.confirm(execution, execution.arguments)
                 self._approvals.shown.check(execution, given, self._lane.effect_count - 1, sends=kind == "external")
+            self._approvals.confirm_files(execution, sends=kind == "external" or is_session_step)
             self._lane.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
         else:
@@ -196,6 +197,7 @@ class EffectSteps:
             self._note_read(execution, outcome)
         elif kind == "files":
             self._own_writes.note(execution, execution.arguments)
+            self._approvals.note_changes(execution, outcome)
         self._sources.note_update(outcome)
         self._shared.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:

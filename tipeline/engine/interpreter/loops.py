@@ -9,7 +9,7 @@ from itertools import count
 from tipeline.engine.basics.control_flow import LoopJump, StepFailed, Stopped
 from tipeline.engine.basics.frames import Block, Execution, Iteration
 from tipeline.engine.basics.remembered import Claim
-from tipeline.engine.basics.scope import Scope
+from tipeline.engine.basics.scope import LeftOver
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.replay import Replay
@@ -28,22 +28,27 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.engine.variables.approvals import ApprovalSteps
 from tipeline.engine.variables.corrections import Corrections
 from tipeline.engine.variables.globals import Globals
-from tipeline.sdk import DataError, Row, StepError, Value, display, flow
+from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow
 from tipeline.sdk.tags import TagRegion
 from tipeline.workflow.checks import may_have_effect
-from tipeline.workflow.model import Step, descend
+from tipeline.workflow.model import descend
 
 
 class _ItemVariables:
-    """A variable that is set only inside a loop starts each pass unset. After the loop it has its last value."""
+    """Each pass starts with the variables as they were before the loop. After the loop they have their last values."""
 
-    def __init__(self, lane: Lane, loop: Step, scope: Scope) -> None:
+    def __init__(self, lane: Lane, execution: Execution) -> None:
+        loop, scope = execution.site.step, execution.block.scope
         self._lane = lane
+        self._execution = execution
         self._scope = scope
         unset = {name for name in loop.set_before if name not in scope and name not in scope.pending}
         self._names = loop.item_variables - (loop.set_before - unset)
         self._empty = {name: scope[name] for name in loop.only_declared if name in scope and not scope[name]}
-        scope.share(*self._empty)
+        self._outer = {name: left for name, left in scope.left_over.items() if name in loop.per_item}
+        with_value = (name for name in loop.per_item if name in scope and name not in self._empty)
+        self._first = {name: self._outer[name].first if name in self._outer else scope[name] for name in with_value}
+        scope.share(*self._empty, *self._first)
         self._values: Row = {}
         self._pending: dict[str, str] = {}
         self._first_error = self._last_error = lane.error
@@ -60,17 +65,36 @@ class _ItemVariables:
         for name, empty in self._empty.items():
             if name in scope and scope[name] is not empty:
                 self._values[name], scope[name] = scope[name], empty
+        for name, first in self._first.items():
+            if name in scope.left_over:
+                scope[name] = scope.left_over[name].last
+            elif name in scope and scope[name] != first:
+                scope.share(name)
+                scope.left_over[name] = LeftOver(first, scope[name], self._carries)
         if self._lane.error is not self._first_error:
             self._last_error, self._lane.error = self._lane.error, self._first_error
 
     def last_values(self) -> list[Value]:
-        return list(self._values.values())
+        return [*self._values.values(), *(left.last for left in self._scope.left_over.values())]
 
     def end(self) -> None:
         self.unset()
         self._scope.update(self._values)
         self._scope.pending.update(self._pending)
+        for name in self._first:
+            if self._scope.left_over.get(name) is not self._outer.get(name):
+                self._scope.left_over.pop(name, None)
         self._lane.error = self._last_error
+
+    def _carries(self, name: str) -> bool:
+        if name not in self._execution.site.step.may_carry:
+            return False
+        message = (
+            f"An earlier item has set “{name}”, and a later item uses it without setting it. Which value is meant? "
+            "To settle this for good, set the variable for every item."
+        )
+        choices = [Choice("first", "The value from before the loop"), Choice("carry", "The earlier item's value")]
+        return self._lane.questions.choose(self._execution, Question(f"left over {name}", message, choices)) == "carry"
 
 
 @dataclass(frozen=True)
@@ -131,7 +155,7 @@ class _LoopRun:
         if self._remembers:
             shared.adding_steps |= self._collected.adding_steps
         self._outer = OuterValues(shared, lane, loops.corrections, execution)
-        self._variables = _ItemVariables(lane, self._step, self._scope)
+        self._variables = _ItemVariables(lane, execution)
 
     def run(self) -> Value:
         try:
@@ -191,6 +215,8 @@ class _LoopRun:
         listed = list(fresh)
         self._claims.before_items()
         self._recognizer.expect(listed if self._remembers else ())
+        if not (self._journal_items.is_planned(self._execution) or self._execution.block.already_done):
+            self._recognizer.ask_about_twins()
         items = self._journal_items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
         self._recognizer.expect(item for item in items if self._remembers and not item.is_gone)
         self._of = len(items)

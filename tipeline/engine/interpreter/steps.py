@@ -32,7 +32,7 @@ from tipeline.engine.variables.corrections import Corrections
 from tipeline.engine.variables.globals import Globals
 from tipeline.sdk import DataError, Row, Value, flow
 from tipeline.sdk.likeness import are_alike
-from tipeline.workflow.data_flow import names_read
+from tipeline.workflow.data_flow import names_read, names_set
 from tipeline.workflow.model import FOLLOWS, GLOBAL, OPENS_CHAIN, Step
 from tipeline.workflow.templates import UnknownName
 
@@ -209,6 +209,8 @@ class Steps:
                 execution.skipped = self._reason_not_to_add(execution)
             if execution.skipped:
                 return None
+            if block.scope.left_over:
+                block.scope.reset_left_over(names_read(step) - (names_set(step) if step.body else set()))
             if self._shared.watcher:
                 self._shared.watcher.before(execution)
                 if self._lane.origins:  # It may have been corrected while it stood halted.
@@ -268,7 +270,7 @@ class Steps:
             raise failed
         failed.owner = None
         self._lane.error = failed.error
-        if step.fallback:
+        if step.fallback and step not in failed.declined:
             try:
                 return self.block(self.new_block("fallback", "fallback", execution, block.scope), step.fallback)
             except StepFailed as again:
@@ -320,6 +322,8 @@ def _reason_to_skip(step: Step, block: Block) -> str | None:
             return "An earlier branch was taken."
         if block.switch is None and "flow.switchConditional" in FOLLOWS[step.action_name]:
             return "The choice before it was skipped."
+    if step.when and block.scope.left_over:
+        block.scope.reset_left_over(reference[0] for reference in step.when.reads)
     if step.when and not step.when.evaluate(block.scope):
         return f"The condition does not hold: {step.when.source}"
     return None

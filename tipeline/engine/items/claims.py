@@ -57,6 +57,11 @@ class Claims:
             if item.is_gone and (refused := self._gone.reason_to_leave(item)):
                 return {"key": b"", "refused": refused}
             identity = self._gone.identity(item) if item.is_gone else self._recognizer.identity(item, outer)
+            if self._recognizer.is_duplicate(item):
+                if self._recognizer.has_done_twin(item):  # It is remembered, so that the next run does not ask.
+                    self._memory.claim(identity, item.label, "anew")
+                    self._memory.finish(identity.key, identity.content)
+                return {"key": b"", "refused": "It is in the list twice."}
             if not self._once and (first := self._shared.claimed_at.get(identity.key, place)) != place:
                 # A second time through the whole loop is other work.
                 is_skipped = first.rpartition("/")[0] == loop.place and self._skips_duplicate(item)

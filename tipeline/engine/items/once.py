@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.remembered import Fields, Identity, ItemMarks, Remembered
@@ -22,11 +23,17 @@ from tipeline.workflow.serialization import pack, unpack
 _LEADING_ZEROS = re.compile(r"(?<![\d.,])0+(?=\d)")
 _SEPARATORS = re.compile(r"(?<!\d)[\W_]+|[\W_]+(?!\d)")
 """Not between digits: 1-11 is not 11-1."""
+_CHECKSUM = re.compile(r"[0-9a-fA-F]{32,}")
+_PROGRESS = re.compile(r"^stat(us|e)$|^(last.?)?(updated|modified)|^row$")
+"""A field with such a name changes while the item stays the same."""
+_TWINS = [Choice("do", "They are different items: do both"), Choice("skip", "They are one item: do it once")]
 _DONE = [
     Choice("skip", "It is the same item: skip it", {"ifChanged": "skip"}),
     Choice("do", "It is another item: do it", {"ifChanged": "do"}),
 ]
 _HALF_DONE = [Choice("same", "It is the same item: go on with it"), Choice("do", "It is another item: do all of it")]
+
+_Cells: TypeAlias = frozenset[tuple[str, str]]
 
 
 class ItemRecognizer:
@@ -45,12 +52,94 @@ class ItemRecognizer:
         self._adopted: dict[bytes, str] = {}
         """The half-done items that were renamed, each with the key of the listed item that it now is."""
         self._names: set[bytes] | None = None
+        self._twins: dict[str, dict[_Cells, JournalItem]] = {}
+        """For an item's key, this holds the different rows of the list that would all be taken for that one item."""
 
     def expect(self, items: Iterable[JournalItem]) -> None:
         self._values, self._fields, self._items, self._names = defaultdict(list), {}, [], None
         for item in items:
             self._values[item.label].append(item.value)
             self._items.append(item)
+        groups, self._twins = defaultdict[object, dict[_Cells, JournalItem]](dict), {}
+        for item in self._items if self._loop.once else ():
+            known_by = self._key_of(item)
+            # Two files with one checksum are the same, whatever their names.
+            if isinstance(item.value, dict) and known_by and not _CHECKSUM.fullmatch(known_by):
+                fields = self._fields_of(item.value)
+                self._twins[item.key] = group = groups[known_by, self._telling(fields)]
+                group.setdefault(frozenset(fields.items()), item)
+        self._twins = {key: group for key, group in self._twins.items() if len(group) > 1}
+
+    def ask_about_twins(self) -> None:
+        """Ask, before the first item, about different rows of the list that would be taken for one item."""
+        for item in self._items:
+            self.is_duplicate(item)
+
+    def is_duplicate(self, item: JournalItem) -> bool:
+        """Return whether the user says that this row is the same item as another row of the list."""
+        if not (other := self._twin_in_doubt(item)):
+            return False
+        same = "are recognised by the same value" if self._loop.once_key else "agree in all that the steps use"
+        message = f"Two rows of the list differ, but {same}: {self._key_of(item)}. Are they different items?"
+        question = Question("two rows", message, _TWINS, other.as_rows() + item.as_rows())
+        return self._questions.choose(self._execution, question) == "skip"
+
+    def has_done_twin(self, item: JournalItem) -> bool:
+        return any(found.finished and not self._other_inputs(found) for found, _ in self._owners(item))
+
+    def _twin_in_doubt(self, item: JournalItem) -> JournalItem | None:
+        """Return the row that this row may repeat. A row that is remembered, or is the first to be done, has none."""
+        if item.key not in self._twins:
+            return None
+        twins, cells = self._twins[item.key], frozenset(self._fields_of(item.value).items())
+        owners = [(found, owner) for found, owner in self._owners(item) if not self._other_inputs(found)]
+        is_first = cells == next(iter(twins)) and not any(found.finished or owner for found, owner in owners)
+        if is_first or any(owner == cells for _, owner in owners):
+            return None
+        return next(other for its_cells, other in twins.items() if its_cells != cells)
+
+    def _owners(self, item: JournalItem) -> list[tuple[Remembered, _Cells | None]]:
+        """Return the remembered items that the twins would be taken for, each with the row that it really is."""
+        twins, telling = self._twins[item.key], self._telling(self._fields_of(item.value))
+        remembered = self._host.memory.remembered(self._name(self._key_of(item), self._execution.block.labels))
+        thens = [(found, found.identity.fields or {}) for found in remembered if self._is_of_this_loop(found)]
+        exact = {frozenset(then.items()) for _, then in thens}
+        free = {cells: twin for cells, twin in twins.items() if cells not in exact}
+        owners: list[tuple[Remembered, _Cells | None]] = []
+        for found, then in (pair for pair in thens if self._telling(pair[1]) == telling):
+            if (cells := frozenset(then.items())) in twins:
+                owners.append((found, cells))
+            else:
+                owner = next((one for one, twin in free.items() if not self._has_changed(then, twin)), None)
+                free.pop(owner or cells, None)
+                owners.append((found, owner))
+        return owners
+
+    def _without_twins(self, item: JournalItem, identity: Identity, known: list[Remembered]) -> list[Remembered]:
+        """Give a row that has twins a key of its own, and leave out what is remembered of the other rows."""
+        cells = frozenset((identity.fields or {}).items())
+        identity.key = self._digest(pack([identity.key, sorted(cells)]))
+        owners = self._owners(item)
+        is_settled = self._twin_in_doubt(item) or any(owner == cells for _, owner in owners)
+        others = {found.identity.key for found, owner in owners if owner != cells and (owner or is_settled)}
+        return [found for found in known if found.identity.key not in others]
+
+    def _telling(self, fields: Fields) -> _Cells:
+        return frozenset(pair for pair in fields.items() if not self._loop.once_key and self._is_used(pair[0]))
+
+    def _has_changed(self, then: Fields, item: JournalItem) -> bool:
+        """Return whether a filled-in field has another value now. Fields that note an item's progress do not count."""
+        names = [name.strip().casefold() for name in item.value] if isinstance(item.value, dict) else []
+        telling = (self._short(name) for name in names if name not in self._marks and not _PROGRESS.search(name))
+        now = self._fields_of(item.value)
+        return any(name in then and name in now and then[name] != now[name] for name in telling)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """These are the names of the columns that the workflow fills in itself."""
+        steps = (step for workflow in self._config.workflows for step in workflow.steps() if step.action.updates_row)
+        updates = (step.params.get("values") for step in steps)
+        return {name.strip().casefold() for values in updates if isinstance(values, dict) for name in values}
 
     def names_of(self, items: Iterable[JournalItem], outer_labels: str) -> set[bytes]:
         return {self._name(key, outer_labels) for item in items if (key := self._key_of(item))}
@@ -76,7 +165,10 @@ class ItemRecognizer:
         # Without `once`, the list says what is done. Only the very same item is still worth knowing.
         done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
         remembered = [found for found in remembered if self._loop.once or not found.finished]
-        if known := [found for found in remembered if self._is_of_this_loop(found)]:
+        known = [found for found in remembered if self._is_of_this_loop(found)]
+        if item.key in self._twins:
+            known = self._without_twins(item, identity, known)
+        if known:
             known.sort(key=lambda found: (bool(self._other_inputs(found)), self._is_of_another_list(found)))
             same = self._same(item, identity, known)
             if same and same.finished and self._is_for_another_time(item, same):
@@ -193,8 +285,8 @@ class ItemRecognizer:
                 and not is_taken
                 and self._adopted.get(found.identity.key, item.key) == item.key
             ):
-                is_hidden = self._host.secrets.preview(item.label) != item.label
-                then = _status_text(found) if is_hidden else f"{_status_text(found)} as {found.label}"
+                is_named = found.label != item.label and self._host.secrets.preview(item.label) == item.label
+                then = f"{_status_text(found)} as {found.label}" if is_named else _status_text(found)
                 message = f"{item.label} may have been {then}, {reason}. Is this the same item?"
                 choices = [Choice(choice.key, choice.label) for choice in _DONE] if found.finished else _HALF_DONE
                 question = Question("another name" if found.finished else "renamed", message, choices, item.as_rows())
@@ -215,10 +307,16 @@ class ItemRecognizer:
             self._fields[item.label] = [self._fields_of(value) for value in self._values[item.label]]
         present = self._fields[item.label] or [fields]
         is_alone = all(self._are_equal(fields, other) for other in present)
+        changed = []
         for found in known:
             then = found.identity.fields
             if is_alone if then is None else self._are_equal(then, fields):
-                return found
+                if content or not (then and found.finished and self._has_changed(then, item)):
+                    return found
+                changed.append(found)
+        if changed:  # It differs only in fields that no step uses, such as its date.
+            done = changed[0]
+            return done if self._other_inputs(done) or self._rule(item, done, "other values") == "skip" else None
         gone = [found for found in known if not any(self._are_equal(found.identity.fields, now) for now in present)]
         for found in gone:  # A column such as Sent has been filled in since.
             if is_alone and (then := found.identity.fields) and self._are_equal(then, fields, but_for_new=True):

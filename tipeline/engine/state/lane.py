@@ -24,6 +24,7 @@ class Checkpoint:
         self._scope = scope
         self._variables = dict(scope)
         self._derivations = dict(scope.derivations)
+        self._left_over = dict(scope.left_over)
         scope.share(*self._variables)
         self._handles: dict[int, tuple[Handle, Any, Mapping[str, str]]] = {}
         self._serial = next(Handle.serials)
@@ -43,6 +44,7 @@ class Checkpoint:
         self._scope.clear()
         self._scope.update(self._variables)
         self._scope.derivations = dict(self._derivations)
+        self._scope.left_over = dict(self._left_over)
         for handle, state, opened_from in self._handles.values():
             handle.restore(state)
             handle.note_files(opened_from)

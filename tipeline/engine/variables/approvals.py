@@ -9,6 +9,7 @@ from tipeline.engine.basics.derivation import Read
 from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
+from tipeline.engine.variables.approved_files import ApprovedFiles, Files
 from tipeline.engine.variables.shown_values import Shown, ShownValues
 from tipeline.sdk import DataError, Row, StepError, Value, display, flow
 from tipeline.workflow.data_flow import called_by, influenced_by, names_read, names_set, outside_loops, with_conditions
@@ -29,6 +30,8 @@ class _GivenApproval:
     """The global variables that went into the request, as they were then."""
     answers: dict[str, Shown]
     """What the request showed of reads from other sources than files."""
+    changed_files: Files
+    """Someone changed these files while the request waited."""
 
 
 class ApprovalSteps:
@@ -45,6 +48,7 @@ class ApprovalSteps:
         self._globals: dict[tuple[str, Step], Row] = {}
         self.rejections = 0
         self.shown = ShownValues(lane)
+        self._files = ApprovedFiles(shared, lane)
         steps = (step for workflow in self._config.workflows for step in workflow.steps())
         self._may_ask = any(step.action_name == "approval.request" for step in steps)
 
@@ -69,13 +73,13 @@ class ApprovalSteps:
             return {"approved": True, "comment": "", "decidedBy": "preview", "decidedAt": None}
         last = self._entries.entry(execution, "last", "reads")
         earlier = self._host.journal.inherited.get(last.address) if execution.block.already_done else None
-        decision = self._host.journal.data(earlier) if earlier else self._decision(execution, request)
+        decision, files = (self._host.journal.data(earlier), {}) if earlier else self._decision(execution, request)
         if execution.block.label:  # For a retry, whatever corrections came before it.
             self._entries.write(last, decision)
         if decision["approved"]:
             shown, answers = self._globals_in(execution), self.shown.shown_in(execution, request)
             self._given.append(
-                _GivenApproval(execution, request, self._lane.effect_count, self._revision, shown, answers)
+                _GivenApproval(execution, request, self._lane.effect_count, self._revision, shown, answers, files)
             )
         elif request.stop_on_reject:
             raise _rejection(execution, decision)
@@ -100,6 +104,16 @@ class ApprovalSteps:
         if self._may_ask:
             in_force = (given.answers for given in reversed(self._given))
             self.shown.note_read(execution.site.step, execution.arguments, read, in_force)
+
+    def note_changes(self, execution: Execution, outcome: Row) -> None:
+        for path in self._files.note_changes(execution, outcome) if self._may_ask else ():
+            for given in self._given:
+                given.changed_files.pop(path, None)
+
+    def confirm_files(self, execution: Execution, *, sends: bool) -> None:
+        for given in self._given:
+            if given.changed_files:
+                self._files.confirm(execution, given.request.title, given.changed_files, sends=sends)
 
     def note_correction(self, name: str, before: Value, after: Value) -> None:
         if not self._config.preview:
@@ -133,14 +147,14 @@ class ApprovalSteps:
                 ErrorInfo(message, cause, "Retry the run, which decides that anew.", "Business", fatal=True)
             )
         for given in [given for given in self._given if given.revision != self._revision]:
-            decision = self._decision(given.execution, self._as_it_is_now(given))
+            decision, given.changed_files = self._decision(given.execution, self._as_it_is_now(given))
             if not decision["approved"]:
                 raise _rejection(execution, decision)
             given.revision, destination = self._revision, given.execution.site.step.destination
             if destination and not destination.startswith(GLOBAL) and _is_in_open_pass(given.execution, execution):
                 given.execution.block.scope.assign(destination, decision)
 
-    def _decision(self, execution: Execution, request: flow.Approval) -> Row:
+    def _decision(self, execution: Execution, request: flow.Approval) -> tuple[Row, Files]:
         part = f"revision {self._revision}" if self._revision else ""
         address = self._entries.entry(execution, part, "reads").address
         asked = self._entries.entry(execution, part + self._key_part, "reads")
@@ -148,7 +162,10 @@ class ApprovalSteps:
             request = replace(request, details="\n".join([request.details, *changes]).strip())
 
         def ask() -> Row:
-            if decision := self._host.decision(asked.address, request):
+            decision = self._host.decision(asked.address, request)
+            files = self._files.changed_since_request(execution, asked.address, is_answered=bool(decision))
+            if decision:
+                decision |= {"changed files": files} if files else {}
                 self._entries.write(asked, decision)
                 return decision
             step, item = execution.site.step.name, execution.block.label
@@ -159,7 +176,8 @@ class ApprovalSteps:
         if earlier and request.stop_on_reject and not journal.data(earlier)["approved"]:
             earlier.fingerprint = None  # That no has stopped the earlier run, so the retry asks again.
         covered = None if address in journal.own else self._what_it_covers(request)
-        return self._entries.recall(execution, part, ask, covered)
+        decision = dict(self._entries.recall(execution, part, ask, covered))
+        return decision, dict(decision.pop("changed files", {}))
 
     def _what_it_covers(self, request: flow.Approval) -> bytes:
         """What an approval covers. A retry keeps the approval only if this is unchanged: a title need not show the

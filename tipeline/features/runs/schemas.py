@@ -24,7 +24,7 @@ class ItemCounts(Schema, omit_defaults=True):
     done: int
     failed: int
     skipped: int = 0
-    """Skipped items, such as items that an earlier run did. Counted only if the run had no other items."""
+    """Skipped items, such as items that an earlier run did. Lists count them only if the run had no other items."""
 
 
 class RunChoice(Schema):

@@ -74,10 +74,11 @@ def progress(run: RunSummary) -> str:
         if run.status in (*ACTIVE, "paused"):
             return tr("{} so far").format(steps)
         return (tr("{} done") if run.status == "success" else tr("Stopped after {}")).format(steps)
-    if items.skipped:
+    if items.skipped and not items.total:
         return tr("No new items: {} skipped, as done or begun by an earlier run").format(number(items.skipped))
     done = counted(items.total, tr("{{}} of {} item done"), tr("{{}} of {} items done")).format(number(items.done))
-    return tr("{}, {} failed").format(done, number(items.failed)) if items.failed else done
+    done = tr("{}, {} failed").format(done, number(items.failed)) if items.failed else done
+    return tr("{}; {} skipped, as done or begun earlier").format(done, number(items.skipped)) if items.skipped else done
 
 
 def retry_text(run: RunSummary) -> str:

@@ -11,6 +11,7 @@ from tipeline.sdk.by_meaning import SIGNS, comparison, equals_wanted, is_blank, 
 from tipeline.workflow.templates import syntax
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.compiler import compile_expression
+from tipeline.workflow.templates.lookup import Names, UnknownName, follow
 
 _ENDS_OPERAND = {*SIGNS, "and", "or", ")", ""}
 # Matches keywords in any letter case, as Excel and Python write them. The first group keeps quoted text as it is.
@@ -27,6 +28,24 @@ def compile_condition(source: Value) -> Compiled:
         parser = _Parser(text)
         evaluate = parser.whole()
     return Compiled(evaluate, tuple(parser.references), source)
+
+
+def _missing_as_null(evaluate: Evaluate, path: Reference) -> Evaluate:
+    """Let a key inside an object's field be missing, as in a web service's reply.
+
+    A variable or a row's column must exist: with a renamed column, every row would otherwise count as empty.
+    """
+    if len(path) < 3 or not isinstance(path[1], str):
+        return evaluate
+
+    def or_null(names: Names) -> Value:
+        try:
+            return evaluate(names)
+        except UnknownName:
+            follow(names, path[:2])
+            return None
+
+    return or_null
 
 
 class _Parser:
@@ -76,7 +95,7 @@ class _Parser:
                 raise self._wrong("a parenthesis is not closed")
             self._tokens.pop()
             return inner
-        waiting, first = len(self._tokens), self._next()
+        waiting, first, known = len(self._tokens), self._next(), len(self.references)
         starts_with_text, left = self._at_text(), self._operand()
         if self._next() not in SIGNS:
             if is_joined and waiting - len(self._tokens) == 1 and (starts_with_text or first[:1].isdigit()):
@@ -85,6 +104,8 @@ class _Parser:
         sign = self._tokens.pop().value
         if self._next() in ("empty", "blank") and sign in ("==", "!=", "<>"):
             self._tokens.pop()
+            if len(self.references) == known + 1:
+                left = _missing_as_null(left, self.references[-1])
             return lambda names: is_blank(left(names)) == (sign == "==")
         ends_with_text, right, compare = self._at_text(), self._operand(), comparison(sign)
         if sign in ("==", "!=", "<>") and (starts_with_text or ends_with_text):

@@ -130,6 +130,8 @@ def result_of(store: Store, record: RunRecord) -> RunResult:
     summary, later = summary_of(record.id), retry_of(record)
     earlier = RunRecord.select(RunRecord.identifier).where(RunRecord.id == record.retry_of_id).scalar()
     counts = _change_counts(record)
+    if summary.items and summary.items.total and record.state not in ACTIVE:
+        summary.items.skipped = _skipped_items(record.id)
     if summary.question and summary.question.kind == "approval":
         summary.question.lines = _approval_details(store, record, summary.question)
     return RunResult(
@@ -192,9 +194,13 @@ def _summary(row: Any) -> RunSummary:
 
 
 def _item_counts(row: Any) -> ItemCounts:
-    of_run = BlockRecord.id.between(row.id * ROW_SPAN, (row.id + 1) * ROW_SPAN - 1)
-    skipped = 0 if row.items_total else BlockRecord.select().where(of_run & (BlockRecord.status == "skipped")).count()
+    skipped = 0 if row.items_total else _skipped_items(row.id)
     return ItemCounts(row.items_total, row.items_done, row.items_failed, skipped)
+
+
+def _skipped_items(run_pk: int) -> int:
+    of_run = BlockRecord.id.between(run_pk * ROW_SPAN, (run_pk + 1) * ROW_SPAN - 1)
+    return int(BlockRecord.select().where(of_run & (BlockRecord.status == "skipped")).count())
 
 
 def _change_counts(record: RunRecord) -> dict[str, int]:

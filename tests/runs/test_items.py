@@ -320,7 +320,8 @@ def test_a_done_item_that_comes_under_another_name_is_asked_about_once(flows, ch
     name = "renamed" if change == "file name" else "flow"
     (flows.folder / "flow.yaml").rename(flows.folder / f"{name}.yaml")
     asking = flows.again(name)
-    assert " as inv-07, " in asking.summary.question.message
+    assert (" as inv-07, " in asking.summary.question.message) == (change not in ("key", "file name"))
+    assert "may have been done" in asking.summary.question.message
     assert flows.resume(asking, choice=answer).status == "success"
     assert (flows.again(name).status, flows.text("out.txt")) == ("success", "1;" * times)
 

@@ -169,6 +169,16 @@ def test_whoever_started_or_corrected_a_run_is_no_second_person_for_a_run_that_i
     assert decide(flows, actor="cy").status == "success"
 
 
+@pytest.mark.parametrize(("approved", "status"), [(True, "success"), (False, "canceled")])
+def test_the_answer_counts_for_a_run_that_0_1_0_paused_with_an_empty_journal(flows, monkeypatch, approved, status):
+    with monkeypatch.context() as old:
+        old.setattr("tipeline.engine.variables.approvals.ApprovalSteps.begin", lambda _: None)
+        flows.run(steps(approval("Pay 900?"), append("paid;")))
+    with flows.services.store.writing():
+        flows.services.store.database.execute_sql("DELETE FROM journal")
+    assert (decide(flows, approved).status, (flows.folder / "out.txt").exists()) == (status, approved)
+
+
 def test_a_retry_asks_again_for_what_was_rejected_but_not_for_done_items(flows):
     flows.run(EACH_PAYMENT, variables=VARIABLES, inputs={"amount": 1})
     flows.resume(flows.wait(waiting(flows).run), variables={"amount": 2})

@@ -59,7 +59,7 @@ class ApprovalSteps:
         """
         journal = self._host.journal
         entry, identifier = self._entries.lasting_entry("own request keys"), self._config.facts["id"]
-        if not journal.own and self._may_ask:
+        if not journal.own and not self._config.live_from and self._may_ask:
             self._entries.write(entry, {})
             self._key_part = identifier
         elif entry.address in journal.own or identifier != self._config.first_run:

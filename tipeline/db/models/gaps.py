@@ -1,4 +1,4 @@
-"""Workflows and runs whose history may be incomplete, after a restore or the loss of the home's key."""
+"""Workflows and runs whose history may be incomplete, after a restore, an upgrade or the loss of the home's key."""
 
 import sqlite3
 
@@ -9,7 +9,7 @@ from tipeline.db.models.base import Record
 
 class HistoryGap(Record):
     subject = TextField(primary_key=True)
-    """A run's identifier, or a workflow's origin or name."""
+    """A run's identifier, or a workflow's origin or name, or “ORIGIN half done by IDENTIFIER”."""
     reason = TextField()
 
 

@@ -1,9 +1,11 @@
 """The question that a run asks before starting if history is missing, as after a restore or a lost key."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from tipeline.db.models.gaps import HistoryGap
 from tipeline.db.models.runs import RunRecord
+from tipeline.features.runs.history.lookup import can_retry, standing_retry
 from tipeline.features.runs.history.snapshot import RunSnapshot
 from tipeline.workflow.identifiers import walk_steps
 from tipeline.workflow.model import GLOBAL
@@ -13,6 +15,23 @@ def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | 
     """Returns the question, or None if no gap in the history affects this run. Call it inside a transaction."""
     if record.preview or record.cancel_requested:
         return None
+    questions = [question for _, question in _half_done(record, snapshot)]
+    return " ".join(filter(None, [*questions, _lost_history(record, snapshot)])) or None
+
+
+def _half_done(record: RunRecord, snapshot: RunSnapshot) -> Iterator[tuple[HistoryGap, str]]:
+    """Yields a gap and a question for each run that left an item half done, and kept no record of its progress."""
+    prefix = f"{record.origin} half done by "
+    gaps = list(HistoryGap.select().where(HistoryGap.subject.startswith(prefix)))
+    for gap in gaps if gaps and any(map(_has_once, _steps(snapshot))) else ():
+        identifier = gap.subject.removeprefix(prefix)
+        run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
+        if identifier not in (record.identifier, *snapshot.chain) and not (run and run.state == "success"):
+            advice = f" To do only the rest, cancel this run and retry {run.run_id}." if run and can_retry(run) else ""
+            yield gap, f"{gap.reason}. Going on may repeat what was sent or written for that item.{advice}"
+
+
+def _lost_history(record: RunRecord, snapshot: RunSnapshot) -> str | None:
     if gap := HistoryGap.get_or_none(HistoryGap.subject.in_([record.identifier, *snapshot.chain])):
         return f"{gap.reason}. If this run went on after that, going on here does the same steps a second time."
     if (gap := HistoryGap.get_or_none(_of_its_workflow(record))) and _remembers(snapshot):
@@ -25,6 +44,8 @@ def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | 
 
 def accept_missing_history(record: RunRecord, snapshot: RunSnapshot) -> None:
     """Deletes the gap that was asked about, so later runs do not ask either. Call it inside `store.writing()`."""
+    for gap, _ in _half_done(record, snapshot):
+        gap.delete_instance()
     own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():
         HistoryGap.delete().where(_of_its_workflow(record)).execute()
@@ -36,11 +57,18 @@ def _of_its_workflow(record: RunRecord) -> Any:
 
 def _remembers(snapshot: RunSnapshot) -> bool:
     """Whether the workflow depends on what earlier runs stored: done items, or a global such as a counter."""
-    steps = (step for source in snapshot.bundle.sources.values() for _, step, _ in walk_steps(source.document))
-    return any(map(_leaves_a_mark, steps))
+    return any(map(_leaves_a_mark, _steps(snapshot)))
+
+
+def _steps(snapshot: RunSnapshot) -> Iterator[dict[str, Any]]:
+    return (step for source in snapshot.bundle.sources.values() for _, step, _ in walk_steps(source.document))
+
+
+def _has_once(step: dict[str, Any]) -> bool:
+    return isinstance(step.get("params"), dict) and bool(step["params"].get("once"))
 
 
 def _leaves_a_mark(step: dict[str, Any]) -> bool:
     params = step["params"] if isinstance(step.get("params"), dict) else {}
     names = (step.get("destination"), params.get("name"))
-    return bool(params.get("once")) or any(str(name).startswith(GLOBAL) for name in names)
+    return _has_once(step) or any(str(name).startswith(GLOBAL) for name in names)

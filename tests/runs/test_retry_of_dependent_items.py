@@ -186,3 +186,22 @@ def test_a_balance_that_is_read_anew_does_not_have_the_done_items_taken_off_agai
     workflow = steps(*start, batch(SCAN, put("n", "{= n | minus: 100 =}"), enter))
     result = fail_b_then_retry(flows, workflow, lambda: ledger.write_text(ledger.read_text() + "Hand,793\n"))
     assert (result.status, ledger.read_text().split()[2:]) == ("success", ["A,900", "C,800", "Hand,793", "B,693"])
+
+
+@pytest.mark.parametrize("once", ["", "once: true"])
+@pytest.mark.parametrize(("failing_step", "ledger"), [(0, "A10 C20 B30"), (1, "A10 B20 C30"), (2, "A10 B20 C30")])
+def test_a_ledger_is_in_the_order_of_a_balance_in_a_global(flows, once, failing_step, ledger):
+    flows.services.variables.set("balance", 0, type="number")
+    body = [put("_global.balance", "{= _global.balance | plus: 10 =}"), append("{{ x }}{{ _global.balance }} ")]
+    body.insert(failing_step, SCAN)
+    assert fail_b_then_retry(flows, steps(batch(*body, params=once))).status == "success"
+    assert (flows.text("out.txt").split(), flows.sql("SELECT value FROM global_variable")) == (
+        ledger.split(),
+        [("30",)],
+    )
+
+
+def test_a_global_that_only_counts_the_items_leaves_them_in_the_order_of_the_list(flows):
+    flows.services.variables.set("count", 0, type="number")
+    loop = batch(SCAN, put("_global.count", "{= _global.count | plus: 1 =}"), append("{{ x }}"))
+    assert (fail_b_then_retry(flows, steps(loop)).status, flows.text("out.txt")) == ("success", "ABC")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from tipeline.workflow.checks import may_have_effect
-from tipeline.workflow.data_flow import influenced_by, names_set
+from tipeline.workflow.data_flow import called_by, influenced_by, names_set
 from tipeline.workflow.model import GLOBAL, Step, Workflow, descend
 from tipeline.workflow.variables import Variable
 
@@ -39,6 +39,24 @@ def globals_acted_on(loop: Step, workflows: Sequence[Workflow]) -> list[str]:
         if step in acting or influenced_by(names_set(step), workflows, names_set(loop)) & used
     }
     return sorted(name for name in names if f"{GLOBAL}{name}" not in written)
+
+
+def globals_counted_on(loop: Step, caller: Workflow, workflows: Sequence[Workflow]) -> set[str]:
+    """Returns the globals that a loop's items both read and write, if they go into what the items send or write."""
+    body, by_origin = list(descend(loop.body)), {workflow.source.origin: workflow for workflow in workflows}
+    body += [inner for step in body for called in called_by(step, caller, by_origin) for inner in called.steps()]
+    steps = [step for step in body if not step.disabled]
+    if not (written := {name for step in steps for name in names_set(step) if name.startswith(GLOBAL)}):
+        return set()
+    acting = [step for step in steps if may_have_effect(step) and not names_set(step) & written]
+    used = _names_used(acting)
+    return {
+        str(reference[1])
+        for step in steps
+        for _, reference in step.reads()
+        if ".".join(map(str, reference[:2])) in written
+        if step in acting or influenced_by(names_set(step), workflows) & used
+    }
 
 
 def _acting(loop: Step) -> list[Step]:

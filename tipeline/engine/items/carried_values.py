@@ -16,6 +16,7 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, Question, Row, Value, display
 from tipeline.workflow.checks import may_have_effect
 from tipeline.workflow.data_flow import influenced_by, names_read, with_conditions
+from tipeline.workflow.item_inputs import globals_counted_on
 from tipeline.workflow.numbering import written_back
 
 _ENDING_AN_ITEM = ("flow.fail", "flow.next", "flow.stop")
@@ -40,6 +41,7 @@ class CarriedValues:
         self._reads_workbook = any(
             "workbook" in one.params and not (one.action.gives_handle or may_have_effect(one)) for one, _ in body
         )
+        self._globals = globals_counted_on(step, workflow, shared.config.workflows)
         self._item: JournalItem | None = None
         self._states: list[Value] = []
         self._counted = [
@@ -91,10 +93,11 @@ class CarriedValues:
             self._questions.choose(self._loop, question)
 
     def _note(self) -> list[Value]:
-        if not (self._names or self._reads_workbook):
+        if not (self._names or self._reads_workbook or self._globals):
             return []
         state = [_brief(self._scope.get(name)) for name in self._names]
-        state.append(self._edits.count if self._reads_workbook else 0)
+        writes = sum(self._lane.global_writes[name] for name in self._globals)
+        state.append(writes + (self._edits.count if self._reads_workbook else 0))
         if state not in self._states[-1:]:
             self._states.append(state)
         return state

@@ -1,5 +1,6 @@
 """What one line of execution owns. A run has one lane."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
@@ -83,6 +84,8 @@ class Lane:
         """One for each open item, outermost first."""
         self.effect_count = 0
         """The steps so far that change files, write a global or send something, replayed steps too."""
+        self.global_writes: Counter[str] = Counter()
+        """This counts the writes to each global so far, replayed writes too."""
         self.without_result: dict[str, Execution] = {}
         """The steps that the user chose to skip, by the variable that each would have set."""
         self.origins: Origins | None = None

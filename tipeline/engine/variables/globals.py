@@ -139,6 +139,7 @@ class Globals:
             data["stored"] = self._stored(name)
             self._journal.write(entry, data)
         self._lane.effect_count += 1
+        self._lane.global_writes[name] += 1
         self._numbering.global_written(name)
         self._keep(execution, f"!{name}", entry, data)
         self._written.pop(name, None)

@@ -31,6 +31,7 @@ def test_commands_go_to_the_connection_that_is_named(cli, office):
     ran = cli("workflow", "exec", "flow", "--connection=hq", "--json")
     assert (ran.code, ran.json["items"], ran.err) == (3, {"total": 2, "done": 1, "failed": 1}, "Hello\n")
     assert cli("query", "v_failures", "--connection", "hq", "--json").json[0]["loop_item"] == "B"
+    assert "tipeline --connection hq pipeline retry" in cli("workflow", "exec", "flow", "--connection", "hq").out
     hooked = cli("schedule", "set", "flow", "--webhook", "--connection", "hq", "--json")
     assert (hooked.json["address"].startswith("/api/v1/hooks/"), hooked.err) == (True, "")
     assert cli("schedule", "address", "flow", "--connection", "hq", "--json").json["address"] != hooked.json["address"]

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell, table
+from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell, connection, table
 
 if TYPE_CHECKING:
     from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunQuestion, RunResult
@@ -53,7 +53,7 @@ def _lines(result: "RunResult") -> Iterator[str]:
     if run.error and run.error not in (failure.message for failure in failures):
         yield f"Stopped by: {run.error}"
     if len(failures) > _SHOWN:
-        yield f"… and {run.failure_count - _SHOWN:,} more: tipeline query v_failures --filter run_id={run.run_id}"
+        yield f"… and {run.failure_count - _SHOWN:,} more: {_program()} query v_failures --filter run_id={run.run_id}"
     yield from (f"Warning: {warning}" for warning in result.warnings[:_SHOWN])
     yield from _changes(result)
     if run.status in ("success", "partial"):
@@ -96,9 +96,9 @@ def _next(result: "RunResult") -> Iterator[str]:
     run, question = result.run_id, result.summary.question
     if question is None:
         if result.can_resume:
-            yield f"To go on from where it stopped: tipeline pipeline resume {run}"
+            yield f"To go on from where it stopped: {_program()} pipeline resume {run}"
         if result.can_retry:
-            yield f"To do what is left, on corrected data or steps: tipeline pipeline retry {run}"
+            yield f"To do what is left, on corrected data or steps: {_program()} pipeline retry {run}"
         return
     if question.kind == "data":
         yield from _data_question(question, run, preview=result.summary.preview)
@@ -109,19 +109,19 @@ def _next(result: "RunResult") -> Iterator[str]:
         from tipeline.features.runs.schemas import ApprovalRow
 
         request = f"{run} --request {question.key[: ApprovalRow.KEY_SHOWN]}"
-        yield f"To approve: tipeline pipeline approve {request}"
-        yield f"To reject: tipeline pipeline reject {request}"
+        yield f"To approve: {_program()} pipeline approve {request}"
+        yield f"To reject: {_program()} pipeline reject {request}"
     elif question.kind == "labels":
-        yield f"To accept this: tipeline pipeline retry {run} --yes"
+        yield f"To accept this: {_program()} pipeline retry {run} --yes"
     elif question.kind == "stale":
-        yield f"To go on all the same: tipeline pipeline resume {run} --unknown skip"
+        yield f"To go on all the same: {_program()} pipeline resume {run} --unknown skip"
         if question.key == RESTORED:
-            yield f"To do nothing: tipeline pipeline cancel {run}"
+            yield f"To do nothing: {_program()} pipeline cancel {run}"
         else:
-            yield f"To read everything afresh: tipeline pipeline retry {run}"
+            yield f"To read everything afresh: {_program()} pipeline retry {run}"
     else:
-        yield f"To do the step again: tipeline pipeline resume {run} --unknown retry"
-        yield f"To skip it: tipeline pipeline resume {run} --unknown skip"
+        yield f"To do the step again: {_program()} pipeline resume {run} --unknown retry"
+        yield f"To skip it: {_program()} pipeline resume {run} --unknown skip"
 
 
 def _data_question(question: "RunQuestion", run: str, *, preview: bool) -> Iterator[str]:
@@ -130,15 +130,19 @@ def _data_question(question: "RunQuestion", run: str, *, preview: bool) -> Itera
     rows = table(columns, ([row.get(name) for name in columns] for row in question.rows))
     yield from (f"  {line}" for line in rows.splitlines())
     for choice in question.choices:
-        yield f"{choice.label}: tipeline pipeline resume {run} --answer {_quoted(choice.key)}"
+        yield f"{choice.label}: {_program()} pipeline resume {run} --answer {_quoted(choice.key)}"
     yield "Add --all to give that answer whenever the step asks this in the run."
     if lasting := [choice.key for choice in question.choices if choice.params]:
         which = "" if len(lasting) == len(question.choices) else f" (for {', '.join(lasting)})"
         yield f"Add --remember to write it into the step, so that no later run asks{which}."
     command = "resume" if question.rereads or preview else "retry"
-    yield f"To look again, after correcting the data: tipeline pipeline {command} {run}"
+    yield f"To look again, after correcting the data: {_program()} pipeline {command} {run}"
     if not preview:
-        yield f"To stop: tipeline pipeline cancel {run}"
+        yield f"To stop: {_program()} pipeline cancel {run}"
+
+
+def _program() -> str:
+    return "tipeline" if (name := connection()) is None else f"tipeline --connection {_quoted(name)}"
 
 
 def _quoted(word: str) -> str:

@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from tests.runs.steps import append, each, steps
+from tests.runs.steps import append, each, inputs, steps
 from tests.runs.test_items import NEXT, SCAN, scan
 
 AS_IN_THE_OLD_RELEASE = """
@@ -58,3 +58,30 @@ def test_nothing_is_asked_where_nothing_would_be_repeated_by_mistake(flows, case
         flows.again()
     upgrade(flows)
     assert flows.again().status == "success"
+
+
+def bill_october(flows, month="month"):
+    loop = each("[A, B]", append(f"{{{{ x }}}}{{{{ {month} }}}} "), params="once: true")
+    flows.run(steps(loop), variables=inputs(month="string"), inputs={"month": "Oct"})
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+@pytest.mark.parametrize(("answer", "billed"), [("do", "AOct BOct ANov BNov "), ("skip", "AOct BOct ")])
+def test_another_month_than_that_of_the_old_run_asks_once(flows, is_known, answer, billed):
+    bill_october(flows)
+    upgrade(flows, "" if is_known else "DELETE FROM pipeline_variable;")
+    asking = flows.again(inputs={"month": "Nov"})
+    assert "another value of “month”" in asking.summary.question.message
+    assert flows.resume(asking, choice=answer, for_all=True).status == "success"
+    assert (flows.again(inputs={"month": "Nov"}).status, flows.text("out.txt")) == ("success", billed)
+
+
+@pytest.mark.parametrize("month", ["month", "_global.month"])
+@pytest.mark.parametrize(("now", "status"), [("Oct", "success"), ("Nov", "paused")])
+def test_only_a_value_that_has_changed_since_the_old_run_is_asked_about(flows, month, now, status):
+    flows.services.variables.set("month", "Oct")
+    bill_october(flows, month)
+    upgrade(flows)
+    if now != "Oct":
+        flows.services.variables.set("month", now)
+    assert (flows.again(inputs={"month": now}).status, flows.text("out.txt")) == (status, "AOct BOct ")

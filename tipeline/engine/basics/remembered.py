@@ -1,12 +1,24 @@
 """What is kept of the items of a loop with `once`, from one run to the next."""
 
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, TypeAlias
 
 import msgspec
 
+from tipeline.sdk import Row, display
+from tipeline.sdk.same_text import text_key
+
 Fields: TypeAlias = dict[str, str]
 """For each field of an item that has a value: a keyed digest of the name, and a keyed digest of the value."""
+
+
+def short_digest(digest: Callable[[bytes], bytes], text: str) -> str:
+    return digest(text.encode(errors="surrogatepass")).hex()[:16]
+
+
+def input_digests(digest: Callable[[bytes], bytes], values: Row) -> Fields:
+    return {short_digest(digest, name): short_digest(digest, text_key(display(one))) for name, one in values.items()}
 
 
 class ItemMarks(msgspec.Struct):
@@ -47,6 +59,8 @@ class Remembered(msgspec.Struct):
     is_elsewhere: bool = False
     """Another copy of the workflow remembers the item."""
     done_by: "DoneBy | None" = None
+    old_inputs: Fields | None = None
+    """Release 0.1.0 stored no inputs with a done item. For such an item, this has the values that are still known."""
 
 
 class DoneStep(msgspec.Struct):

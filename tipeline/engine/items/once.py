@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tipeline.engine.basics.frames import Execution
-from tipeline.engine.basics.remembered import Fields, Identity, ItemMarks, Remembered
+from tipeline.engine.basics.remembered import Fields, Identity, ItemMarks, Remembered, input_digests, short_digest
 from tipeline.engine.items.journal_items import JournalItem, item_key
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
@@ -202,7 +202,7 @@ class ItemRecognizer:
     def _inputs(self) -> Fields:
         scope: Row = self._shared.main_scope or {}
         values = {name: self._globals.get(name, scope.get(name)) for name in self._input_names}
-        return {self._short(name): self._short(text_key(display(value))) for name, value in values.items()}
+        return input_digests(self._digest, values)
 
     @cached_property
     def _globals(self) -> Row:
@@ -220,6 +220,8 @@ class ItemRecognizer:
 
     def _other_inputs(self, found: Remembered) -> list[str]:
         then, now = (found.identity.marks and found.identity.marks.inputs) or {}, self._inputs()
+        if found.old_inputs is not None:  # A value that is no longer known may have been another.
+            then = {key: found.old_inputs.get(key, "") for key in now}
         return [name for name in self._input_names if then.get(key := self._short(name), now[key]) != now[key]]
 
     def _is_for_another_time(self, item: JournalItem, done: Remembered) -> bool:
@@ -227,7 +229,8 @@ class ItemRecognizer:
         if not (names := self._other_inputs(done)):
             return False
         other = ", ".join(f"“{name}”" for name in names)
-        message = f"{item.label} was {_status_text(done)}, with another value of {other}. Is it to be done again?"
+        how = "with" if done.old_inputs is None else "before the upgrade, perhaps with"
+        message = f"{item.label} was {_status_text(done)}, {how} another value of {other}. Is it to be done again?"
         choices = [Choice("skip", "It is done: skip it"), Choice("do", "Do it again, with the new value")]
         question = Question(f"other inputs {other}", message, choices, item.as_rows())
         return self._questions.choose(self._execution, question) == "do"
@@ -382,7 +385,7 @@ class ItemRecognizer:
         }
 
     def _short(self, text: str) -> str:
-        return self._digest(text.encode(errors="surrogatepass")).hex()[:16]
+        return short_digest(self._digest, text)
 
 
 def _status_text(found: Remembered) -> str:

@@ -4,12 +4,15 @@ import msgspec
 from peewee import fn
 
 from tipeline.db.database import Store
+from tipeline.db.globals import value_of
 from tipeline.db.models.journal import DoneItem, JournalRecord, SnapshotRecord
-from tipeline.db.models.runs import RunRecord
+from tipeline.db.models.runs import RunRecord, VariableRecord
+from tipeline.db.models.workflows import GlobalVariable
 from tipeline.engine.basics.remembered import (
     Claim,
     DoneBy,
     DoneStep,
+    Fields,
     Force,
     HalfDone,
     Identity,
@@ -17,6 +20,7 @@ from tipeline.engine.basics.remembered import (
     ItemProgress,
     Remembered,
     StoppedRun,
+    input_digests,
 )
 from tipeline.engine.files.changes import changes_in
 from tipeline.features.runs.history.item_progress import (
@@ -27,6 +31,7 @@ from tipeline.features.runs.history.item_progress import (
 )
 from tipeline.features.runs.history.lookup import can_retry, retry_of, standing_retry
 from tipeline.rpc import operation
+from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.serialization import unpack
 
 
@@ -38,6 +43,7 @@ class ItemStorage:
         self._mine = DoneItem.origin == record.origin
         self._put_back: dict[tuple[str, str | int], str] | None = None
         self._cleared: dict[str, set[str]] = {}
+        self._inputs_by_run: dict[str, Fields] = {}
 
     @operation("worker")
     def remembered(self, name: bytes) -> list[Remembered]:
@@ -151,7 +157,21 @@ class ItemStorage:
 
     def _remembered(self, row: DoneItem, done_by: DoneBy | None = None) -> Remembered:
         label, is_elsewhere = self._store.vault.unseal(bytes(row.label)), row.origin != self._record.origin
-        return Remembered(_identity(row), row.finished, row.done_at, label, is_elsewhere, done_by)
+        old_inputs = self._old_inputs(row.pipeline_identifier) if row.finished and not row.marks else None
+        return Remembered(_identity(row), row.finished, row.done_at, label, is_elsewhere, done_by, old_inputs)
+
+    def _old_inputs(self, identifier: str) -> Fields:
+        """Returns the digests of that run's final variables, and of the globals that have not changed since."""
+        if identifier not in self._inputs_by_run:
+            run = RunRecord.get_or_none(RunRecord.identifier == identifier)
+            items = DoneItem.select().where(DoneItem.pipeline_identifier == identifier).order_by(DoneItem.done_at)
+            since = run.started_at if run else items.get().done_at
+            unchanged = GlobalVariable.select().where((GlobalVariable.updated_at <= since) & ~GlobalVariable.secret)
+            values = {f"{GLOBAL}{one.name}": value_of(self._store, one) for one in unchanged}
+            variables = VariableRecord.select().where(VariableRecord.pipeline == run.id) if run else ()
+            values |= {one.name: msgspec.json.decode(one.value) for one in variables if one.value}
+            self._inputs_by_run[identifier] = input_digests(self._store.vault.digest, values)
+        return self._inputs_by_run[identifier]
 
     def _done_by(self, row: DoneItem) -> DoneBy | None:
         if row.pipeline_identifier in self._chain:

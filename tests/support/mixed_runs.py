@@ -38,7 +38,10 @@ class Operator:
         self._see_through(people)
         self._model.check_at_end(people, int(flows.sql("SELECT value FROM global_variable")[0][0]))
         if self._workflow.once:
-            assert flows.again(inputs={"who": "all", "amount": 100}, preview=True).items.total == 0
+            again = flows.again(inputs={"who": "all", "amount": 100}, preview=True)
+            if (question := again.summary.question) and "another value of “amount”" in question.message:
+                again = flows.resume(again, choice="skip", for_all=True)  # The operator had corrected the amount.
+            assert again.items.total == 0, f"not remembered: {again.items} {again.summary.question}"
         self._undo_all()
         assert flows.sql("PRAGMA integrity_check") == [("ok",)]
         assert flows.sql("PRAGMA foreign_key_check") == []

@@ -18,7 +18,6 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Row
 
 _EFFECTS = ("external", "files", "global")
-SKIPPED: Row = {"skipped": "Its outcome was unknown, and you chose to skip it."}
 _LEFT_OUT: Row = {"skipped": "Its item was already done, and you chose to skip it."}
 
 
@@ -150,8 +149,8 @@ class Replay:
                 if not self._timeline.has_interrupt():
                     self._journal.forget(entry)  # The answer holds even if another question comes before the step.
                 return None
-            self._entries.write(entry, SKIPPED)
-            return SKIPPED
+            self._entries.write(entry, skipped := _skipped(self._journal.data(own)))
+            return skipped
         outcome = self._journal.data(own)
         entry.state = "done" if own.state == "taken" else own.state
         execution.note = "earlier" if "earlier" in outcome and VOID not in outcome else execution.note
@@ -196,7 +195,7 @@ class Replay:
         if self._config.preview:
             again = False
         elif step.state == "doubtful":
-            again, outcome = self._questions.ask_unknown(execution, entry, step.fingerprint, outcome), SKIPPED
+            again, outcome = self._questions.ask_unknown(execution, entry, step.fingerprint, outcome), _skipped({})
         elif execution.session:
             again = self._questions.ask_changed(
                 execution, entry, "was done by an earlier run. The page may have acted on it"
@@ -248,10 +247,9 @@ class Replay:
         if earlier.state == "started" or (earlier.state == "doubtful" and not execution.block.already_done):
             if earlier.kind != "external":
                 return None
+            begun = self._journal.data(earlier)
             return (
-                None
-                if self._questions.ask_unknown(execution, entry, earlier.fingerprint, self._journal.data(earlier))
-                else SKIPPED
+                None if self._questions.ask_unknown(execution, entry, earlier.fingerprint, begun) else _skipped(begun)
             )
         outcome = self._journal.data(earlier)
         if self._prior.must_reopen(execution, outcome, self._edits.is_kept) or self._prior.repeats_rolled_back(outcome):
@@ -290,3 +288,9 @@ class Replay:
             reason = "was done by the earlier run, with other values than it has now"
             outcome = outcome | {"sent otherwise": True}
         return None if self._questions.ask_changed(execution, entry, reason, outcome) else outcome
+
+
+def _skipped(begun: Row) -> Row:
+    """The outcome of a send that the user has skipped. It keeps its place, by which a retry finds it in any try."""
+    place = {"place": begun["place"]} if "place" in begun else {}
+    return place | {"skipped": "Its outcome was unknown, and you chose to skip it."}

@@ -280,6 +280,7 @@ def test_an_item_stays_with_a_retry_that_has_not_got_as_far_as_the_run_before_it
     scan(flows)
     skipping = flows.again()
     assert ("A was skipped. Another run has begun it" in skipping.warnings[0], inbox.received) == (True, ["A"])
+    assert "It may have sent something for the item" in skipping.warnings[0]
 
 
 def test_a_send_is_asked_about_by_the_next_run_when_its_own_question_was_canceled(flows, inbox):

@@ -8,6 +8,7 @@ from typing import Literal
 from tipeline.engine.basics.control_flow import Canceled, ErrorInfo, Paused, PreviewStop, StepFailed
 from tipeline.engine.effects.file_rollback import FileRollback
 from tipeline.engine.effects.global_locks import GlobalLocks
+from tipeline.engine.effects.lost_writes import LostWrites
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.overwrites import OverwriteCheck
 from tipeline.engine.effects.own_writes import OwnWrites
@@ -66,7 +67,8 @@ class Run:
         numbering = Numbering(shared, lane, locks)
         overwrites = OverwriteCheck(shared, lane)
         own_writes = OwnWrites(lane)
-        sources = SourceTables(shared, lane)
+        sources = SourceTables(shared, lane, overwrites)
+        lost_writes = LostWrites(shared, lane)
         file_rollback = FileRollback(shared, lane, numbering, overwrites)
         prior = PriorEffects(shared, lane, file_rollback)
         edits = WorkbookEdits(shared, lane, prior)
@@ -79,7 +81,7 @@ class Run:
 
         journal_items = JournalItems(shared, lane, prior)
         step_rollback = StepRollback(
-            shared, lane, overwrites, own_writes, file_rollback, edits, replay, approvals, globals_
+            shared, lane, overwrites, own_writes, lost_writes, file_rollback, edits, replay, approvals, globals_
         )
         effects = EffectSteps(
             shared,
@@ -87,6 +89,7 @@ class Run:
             numbering,
             overwrites,
             own_writes,
+            lost_writes,
             sources,
             file_rollback,
             prior,

@@ -17,6 +17,7 @@ class Read:
     result: Value
     path: str | None = None
     sheet: str = ""
+    digest: str = ""
 
 
 class Use(NamedTuple):

@@ -116,6 +116,14 @@ class OverwriteCheck:
             file = replace(file, authors={**file.authors, change.sheet: _FileAuthor(_items(execution), change.after)})
         self.files[change.target] = file
 
+    def has_mixed_changes(self, path: str) -> bool:
+        """Whether both the run and someone else have changed the file since the run read it."""
+        file, volume = self.files.get(path, _FileState()), self._shared.volume
+        if not file.last or volume.kind(Path(path)) != "file":
+            return False
+        real, digest = volume.real(Path(path)), volume.digest(Path(path))
+        return not all(content.is_in(real, digest) for content in file.read.values())
+
     def check(
         self, execution: Execution, given: Row, files: StepFiles, ask: Callable[[Question], str], plan: Sequence[Change]
     ) -> None:

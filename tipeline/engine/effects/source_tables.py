@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from tipeline.engine.basics.frames import CallSite, Execution, Iteration
 from tipeline.engine.effects.context import Work, read_quietly
+from tipeline.engine.effects.overwrites import OverwriteCheck
 from tipeline.engine.files.changes import Change
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.state.lane import Lane
@@ -30,6 +31,8 @@ class _SourceTable:
     has_other_changes: bool
     """Someone else has changed the files since the table was read, or may have."""
     is_of_item: bool
+    is_replayed: bool
+    """The rows come from the journal, and have not yet been compared with the files."""
     changed: list[Row] = field(default_factory=list)
     """The rows that were read, and that the files no longer have."""
     now: list[Row] = field(default_factory=list)
@@ -56,7 +59,8 @@ class _SourceTable:
 
 
 class SourceTables:
-    def __init__(self, shared: SharedState, lane: Lane) -> None:
+    def __init__(self, shared: SharedState, lane: Lane, overwrites: OverwriteCheck) -> None:
+        self._overwrites = overwrites
         self._shared = shared
         self._lane = lane
         self._config = shared.config
@@ -82,7 +86,9 @@ class SourceTables:
             versions: dict[str, object] = {path: volume.version(Path(path)) for path in paths}
             is_of_item = _outermost_item(execution) is not None
             self._sources.pop(execution.site, None)  # The newest comes last.
-            self._sources[execution.site] = _SourceTable(execution, read, rows, versions, not is_live, is_of_item)
+            self._sources[execution.site] = _SourceTable(
+                execution, read, rows, versions, not is_live, is_of_item, not is_live
+            )
 
     def note_update(self, outcome: Row) -> None:
         if update := outcome.get("updated"):
@@ -121,8 +127,13 @@ class SourceTables:
             if is_due and not source.is_of_item:
                 self._refresh(source)
                 self._check_rows(source, item, item.value)
-        self._labels.add(_plain(item.label))
-        self._checked = item
+        self.note_effect(execution)
+
+    def note_effect(self, execution: Execution) -> None:
+        """Note that the item has begun to act, now or according to the journal."""
+        if self._sources and (item := _outermost_item(execution)):
+            self._labels.add(_plain(item.label))
+            self._checked = item
 
     def _check_rows(self, source: _SourceTable, item: Iteration, value: Row) -> None:
         label, names = item.label or "", ", ".join(Path(path).name for path in source.versions)
@@ -160,6 +171,9 @@ class SourceTables:
         return {path: self._volume.version(Path(path)) for path in source.versions}
 
     def _refresh(self, source: _SourceTable) -> None:
+        if source.is_replayed:  # A resume has already asked about the files that the run has only read.
+            source.is_replayed = False
+            source.versions |= dict.fromkeys(filter(self._overwrites.has_mixed_changes, source.versions), ())
         if (versions := self._versions(source)) == source.versions:
             return
         if not isinstance(rows := read_quietly(self._shared, self._lane, source.execution, source.read), list):

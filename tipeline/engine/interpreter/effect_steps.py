@@ -17,6 +17,7 @@ from tipeline.engine.effects.appended_rows import AppendedRows
 from tipeline.engine.effects.caching import through_cache
 from tipeline.engine.effects.context import StepContext, Work, is_there, repeat_step
 from tipeline.engine.effects.file_rollback import FileRollback, JournalLedger
+from tipeline.engine.effects.lost_writes import LostWrites
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.overwrites import OverwriteCheck
 from tipeline.engine.effects.own_writes import OwnWrites
@@ -47,6 +48,7 @@ class EffectSteps:
         numbering: Numbering,
         overwrites: OverwriteCheck,
         own_writes: OwnWrites,
+        lost_writes: LostWrites,
         sources: SourceTables,
         file_rollback: FileRollback,
         prior: PriorEffects,
@@ -60,6 +62,7 @@ class EffectSteps:
         self._numbering = numbering
         self._overwrites = overwrites
         self._own_writes = own_writes
+        self._lost_writes = lost_writes
         self._approvals = approvals
         self._sources = sources
         self._file_rollback = file_rollback
@@ -168,6 +171,8 @@ class EffectSteps:
             if kind in ("files", "external") and self._lane.derivations.is_needed:
                 self._own_writes.confirm(execution, execution.arguments)
                 self._approvals.shown.check(execution, given, self._lane.effect_count - 1, sends=kind == "external")
+            if kind != "pure":
+                self._lost_writes.confirm(execution)
             self._approvals.confirm_files(execution, sends=kind == "external" or is_session_step)
             self._lane.sessions.catch_up(execution)
             outcome = self._run_live(execution, entry, given, work)
@@ -175,6 +180,8 @@ class EffectSteps:
             self._host.secrets.remember(outcome.get("hidden"))
             execution.retries, execution.warnings = outcome.get("retries", 0), outcome.get("warnings")
             execution.skipped = outcome.get("skipped")
+            if kind in ("files", "external"):
+                self._sources.note_effect(execution)
             if execution.skipped and step.destination:
                 self._lane.note_no_result(execution, step.destination)
             if is_session_step and not ("fault" in outcome or execution.skipped or outcome.get("changes")):
@@ -193,10 +200,12 @@ class EffectSteps:
         self._overwrites.note(execution, given, outcome)
         if kind == "reads" and not is_session_step:
             self._sources.note(execution, work, outcome, is_live=is_live)
+            self._lost_writes.note_read(execution, outcome)
             self._prior.note_read(execution, outcome)
             self._note_read(execution, outcome)
         elif kind == "files":
             self._own_writes.note(execution, execution.arguments)
+            self._lost_writes.note(execution, outcome, is_live=is_live)
             self._approvals.note_changes(execution, outcome)
         self._sources.note_update(outcome)
         self._shared.note_amounts(outcome.get("amounts", {}))
@@ -210,12 +219,11 @@ class EffectSteps:
             return
         inputs = outcome.get("inputs") or outcome.get("read then") or {}
         path, sheet = next(iter(inputs), None), str(arguments.get("sheet", "")).casefold()
-        read = Read(execution.tick, execution.site.step.name, result, path, sheet)
+        read = Read(execution.tick, execution.site.step.name, result, path, sheet, inputs.get(path, ""))
         self._lane.derivations.note_read(execution, read)
         if path:
             self._own_writes.note_read(path)
-        else:
-            self._approvals.note_read(execution, read)
+        self._approvals.note_read(execution, read)
 
     def _run_live(self, execution: Execution, entry: JournalEntry, given: Row, work: Work) -> Row:
         """Try the step as often as it may be, and journal how it ended."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from tipeline.engine.basics.control_flow import ActionFailed
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.effects.file_rollback import FileRollback
+from tipeline.engine.effects.lost_writes import LostWrites
 from tipeline.engine.effects.overwrites import OverwriteCheck
 from tipeline.engine.effects.own_writes import OwnWrites
 from tipeline.engine.effects.replay import Replay
@@ -25,6 +26,7 @@ class StepRollback:
         lane: Lane,
         overwrites: OverwriteCheck,
         own_writes: OwnWrites,
+        lost_writes: LostWrites,
         file_rollback: FileRollback,
         edits: WorkbookEdits,
         replay: Replay,
@@ -36,6 +38,7 @@ class StepRollback:
         self._overwrites = overwrites
         self._file_rollback = file_rollback
         self._own_writes = own_writes
+        self._lost_writes = lost_writes
         self._edits = edits
         self._replay = replay
         self._approvals = approvals
@@ -75,4 +78,5 @@ class StepRollback:
         self._replay.rollback(tick, set(), even_if_sent=bool(retry and retry.even_if_sent))
         self._edits.rollback(tick)
         self._own_writes.rollback(tick)
+        self._lost_writes.rollback(tick)
         self._approvals.rollback(tick)

@@ -106,6 +106,8 @@ class ApprovalSteps:
             self.shown.note_read(execution.site.step, execution.arguments, read, in_force)
 
     def note_changes(self, execution: Execution, outcome: Row) -> None:
+        if self._may_ask:
+            self.shown.note_changes(execution, outcome)
         for path in self._files.note_changes(execution, outcome) if self._may_ask else ():
             for given in self._given:
                 given.changed_files.pop(path, None)

@@ -155,8 +155,9 @@ class Attempt:
         if stale := [path for path, digests in read.items() if Disk().digest(Path(path)) not in (*digests, None)]:
             if self._answers.take("stale", "inputs") is None:
                 message = (
-                    f"{Path(stale[0]).name} has been changed since this run read it. Going on uses what was read then; "
-                    "to use the new content, retry the run instead."
+                    f"{Path(stale[0]).name} has been changed since this run read it. Going on keeps what was read "
+                    "then, but a step that reads the file again gets the new content. To use the new content "
+                    "throughout, retry the run instead."
                 )
                 return Paused("stale", "inputs", message, lines=stale[:100])
             recovery.accept_stale_inputs(stale)

@@ -128,6 +128,9 @@ class ItemStorage:
                     if holder and holder.status == "running":
                         return Claim("Another run is at work on it.", is_held=True)
                     other = f"Another run has begun it and not finished{f' ({holder.run_id})' if holder else ''}."
+                    sends = (JournalRecord.kind == "external") & (JournalRecord.state != "failed")
+                    if holder and JournalRecord.select().where(sends & (JournalRecord.pipeline == holder)).exists():
+                        other += " It may have sent something for the item, which a new start would send again."
                     return Claim(f"{other} Go on with that run, or forget the item.", is_held=True)
                 if row.progress and self._is_being_retried(row.pipeline_identifier):
                     return Claim("Another run has begun it, and is being retried just now.")

@@ -46,7 +46,7 @@ class Act:
                 check=lambda: None, sleep=time.sleep, warn=self.warnings.append, render=render, network=self.network,
                 accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append, knows=self.knows),
                 on_close=self.closing.callback, say=self.said.append, ask=self._ask,
-                note_amounts=lambda sign, values: None, signs_of=lambda amount: [],
+                note_amounts=lambda sign, values: None, signs_of=lambda amount: [], table_of=lambda row: [],
             )  # fmt: skip
         with checking_office_files(self.folder) if action.effect is Effect.FILES else nullcontext():
             result = action.function(**arguments)

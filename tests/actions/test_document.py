@@ -51,7 +51,10 @@ def filled(act, template, data=ROW):
         ("{{ First name }} {{\xa0First name | lower }} {{ row[“First name”] }} {{ R&D (h) }}", "Zoë zoë Zoë 3"),
         ('{{ Total | money("EUR", "de") }} {{ Total | number(2) }} {{ Total | round }}', "1.234,50\xa0€ 1,234.50 1235"),
         ('{{ Due }} {{ Due | add_days(1) | date("%d.%m.%Y") }}', "2026-03-31 01.04.2026"),
-        ('[{{ Note }}{{ Note | money }}] {{ Note | default("A & B") }} {{ Fax | default("-") }}', "[] A & B -"),
+        (
+            '[{{ Note }}{{ Note | money | default }}] {{ Note | default("A & B") }} {{ Fax | default("-") }}',
+            "[] A & B -",
+        ),
         (
             '{{ order.items | sum("price") }} {{ 0.1 + 0.2 }} {{ order.items | map(attribute="price") | join("<") }}',
             "0.3 0.3 0.1<0.2",

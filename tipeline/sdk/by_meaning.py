@@ -16,6 +16,7 @@ from tipeline.sdk.periods import period_keys
 from tipeline.sdk.series import is_word, natural
 from tipeline.sdk.strays import check_testable
 from tipeline.sdk.values import Value, describe, display, plain, readings_of, to_boolean, to_date, to_number
+from tipeline.sdk.yes_no import Initial, StrayAnswer, is_same_answer, says_no
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 SIGNS = frozenset({"==", "!=", "<>", "contains", *_ORDERINGS})
@@ -34,12 +35,9 @@ def is_blank(value: Value) -> bool:
 
 
 def is_true(value: Value) -> bool:
+    if isinstance(value, StrayAnswer | Initial):
+        return not says_no(value)
     return to_boolean(value) if _converts(value, to_boolean) else bool(value)
-
-
-def says_no(value: Value) -> bool:
-    """A word such as "no" or "FALSE", which a tag must not take for true."""
-    return isinstance(value, str) and value.strip().lower() in ("no", "false", "off")
 
 
 def _converts(value: Value, convert: Callable[[Value], Any]) -> bool:
@@ -85,7 +83,7 @@ def _equal(left: Value, right: Value) -> bool:
 
 def _same(left: Value, right: Value) -> bool:
     are_texts = isinstance(left, str) and isinstance(right, str)
-    return are_alike(left, right) if are_texts else bool(left == right)
+    return (are_alike(left, right) or is_same_answer(left, right)) if are_texts else bool(left == right)
 
 
 def equals_wanted(value: Value, wanted: Value) -> bool:

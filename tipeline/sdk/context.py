@@ -198,6 +198,9 @@ class Context(Protocol):
     def signs_of(self, amount: float) -> list[str]:
         """The currency signs with which earlier steps of the run have read this amount."""
 
+    def table_of(self, row: Row) -> list[Row]:
+        """This gives the longest table among the variables that holds this very row, or no rows if there is none."""
+
     def on_close(self, close: Callable[[], object]) -> None:
         """Have something that the step opened closed when the run ends or pauses, after Finally, newest first.
 

@@ -27,7 +27,8 @@ _TWO_READINGS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DURATION = re.compile(r"\s*-?\d+(:\d\d){1,2}\s*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EPOCH_MILLISECONDS = re.compile(r"-?\d{11,14}")
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "no", "n", "not yet", "off", "0"), False)
 _DECIMALS: dict[str, str] = {}
 """For each text with two readings, the one object that stands for its decimal reading."""
 

@@ -60,6 +60,7 @@ def select(act, sql):
     ],
 )  # fmt: skip
 def test_a_query_gives_what_a_spreadsheet_would(act, sql, expected):
+    act.answers["empty “Amount”"] = "skip"
     assert select(act, f"SELECT {sql}") == expected
 
 

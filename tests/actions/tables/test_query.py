@@ -64,7 +64,8 @@ def test_a_value_is_calculated_as_in_a_spreadsheet(select, expression, expected)
         ("SUM(COALESCE(Amount, 0) + Qty)", 14.3), ("SUM(COALESCE(Amount, 0) * Qty)", 14.4),
     ],
 )  # fmt: skip
-def test_a_total_is_exact(select, expression, expected):
+def test_a_total_is_exact(act, select, expression, expected):
+    act.answers["empty “Amount”"] = "skip"
     [found] = select(f"{expression} FROM rows")
     assert (found, type(found)) == (expected, type(expected))
 
@@ -134,7 +135,8 @@ def test_a_bound_date_takes_in_its_whole_day_and_a_time_is_local(select):
     assert select("date(At) FROM rows", rows=[{"At": moment}]) == [moment.astimezone().date()]
 
 
-def test_a_key_matches_as_a_number_and_as_text_but_a_code_does_not(select):
+def test_a_key_matches_as_a_number_and_as_text_but_a_code_does_not(act, select):
+    act.answers["empty “Code”"] = "skip"
     other = [{"Code": 7, "Name": "seven"}]
     assert select("Id FROM rows JOIN other ON rows.Code = other.Code", other=other) == ["b"]
     assert select("Id FROM rows WHERE Code IN (SELECT Code FROM other)", other=other) == ["b"]

@@ -56,6 +56,7 @@ def select(act, sql):
     ],
 )  # fmt: skip
 def test_a_query_gives_what_a_spreadsheet_would(act, sql, expected):
+    act.answers["rows without a match in staff"] = "skip"
     assert select(act, sql) == expected
 
 

@@ -18,6 +18,7 @@ def fill(
     template: InputFile,
     data: Annotated[Row, Field(label="Values")],
     output: Annotated[OutputFile, Field(label="Save as")],
+    answers: Annotated[dict[str, str] | None, Field(advanced=True)] = None,
 ) -> Path:
     """Makes a document from a template and one row of values, and gives its path.
 
@@ -25,7 +26,9 @@ def fill(
         template: A .docx file with Word's own merge fields, or with names in double braces where the values go.
         data: The values, such as a row of a table. A name that it does not have fails the step.
         output: A .docx file, or a .pdf file, which needs the program LibreOffice.
+        answers: What you have answered to the questions about empty values, so that none is asked again.
     """
+    from tipeline.actions.document.holes import Holes
     from tipeline.actions.document.merging import merge
 
     if output.suffix.lower() not in (".docx", ".pdf"):
@@ -33,7 +36,7 @@ def fill(
     if output.resolve() == template.resolve():
         raise DataError("The document would replace its own template.", fix="Save it under another name.")
     filled = run.files.scratch() / f"{output.stem}.docx"
-    merge(run, checked(run, template, TEMPLATE), data, filled)
+    merge(run, checked(run, template, TEMPLATE), data, filled, Holes(run, data, output.name, answers or {}))
     if output.suffix.lower() == ".pdf":
         filled = libreoffice.convert(run, filled, "pdf")
     return _copy(run, filled, output)

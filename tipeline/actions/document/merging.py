@@ -14,6 +14,7 @@ from docxtpl import DocxTemplate
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from tipeline.actions.document.holes import Holes
 from tipeline.actions.document.leftovers import embedded_tag, mistyped_tag, text_of
 from tipeline.actions.document.limits import check_paragraphs
 from tipeline.actions.document.links import LINK, Links
@@ -29,8 +30,8 @@ _UNREADABLE = (PackageNotFoundError, zipfile.BadZipFile, zlib.error, etree.XMLSy
 _DATA_SOURCES = ("mailMergeSource", "mailMergeHeaderSource", "recipientData")
 
 
-def merge(run: Context, template: Path, data: Row, filled: Path) -> None:
-    document = _Template(template, run, data)
+def merge(run: Context, template: Path, data: Row, filled: Path, holes: Holes) -> None:
+    document = _Template(template, run, data, holes)
     try:
         document.init_docx()
     except _UNREADABLE as error:
@@ -75,9 +76,9 @@ def _as_field_name(name: str) -> str:
 class _Template(DocxTemplate):  # type: ignore[misc]
     """docxtpl's own `render` knows only some of a document's parts, and fills in footnotes once for each section."""
 
-    def __init__(self, path: Path, run: Context, data: Row) -> None:
+    def __init__(self, path: Path, run: Context, data: Row, holes: Holes) -> None:
         super().__init__(str(path))
-        self._name, self._data, self._tags = path.name, data, TemplateTags(run, data)
+        self._name, self._data, self._tags = path.name, data, TemplateTags(run, data, holes)
         self.spelling = Spelling(data)
 
     def fill(self) -> bool:

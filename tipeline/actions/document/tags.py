@@ -12,6 +12,7 @@ from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
+from tipeline.actions.document.holes import Holes, watch_values
 from tipeline.actions.document.list_filters import LIST_FILTERS
 from tipeline.actions.document.misread_tags import COMPARED, IN_BRACKETS, SIGNS, TEXT, TRUTH, ByMeaning, LeftToRight
 from tipeline.actions.document.switches import formatted
@@ -27,9 +28,10 @@ from tipeline.sdk import (
     operations,
     to_integer,
 )
-from tipeline.sdk.by_meaning import comparison, equals_wanted, says_no
+from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.currency_columns import check_one_currency
 from tipeline.sdk.series import figures, place_in
+from tipeline.sdk.yes_no import says_no
 
 COLUMN = "_column"
 """The function that gives the value of a column whose name is not a plain word."""
@@ -75,7 +77,7 @@ class TemplateTags(ImmutableSandboxedEnvironment):
     template_class = _Limited
     intercepted_binops = frozenset(_OPERATORS)
 
-    def __init__(self, run: Context, data: Row) -> None:
+    def __init__(self, run: Context, data: Row, holes: Holes) -> None:
         super().__init__(autoescape=True, finalize=_as_text, undefined=_naming(data))
         self.run = run
         self.globals.clear()
@@ -83,7 +85,8 @@ class TemplateTags(ImmutableSandboxedEnvironment):
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
         self.filters |= {name: partial(_on_text, method) for name, method in _ON_TEXT.items()}
         self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
-        self.filters |= {_ITEMS: _items, COMPARED: _compared, TRUTH: _truth, TEXT: lambda value: display(_known(value))}
+        self.filters |= {_ITEMS: lambda value: holes.note_lines(_items(value)), **holes.filters}
+        self.filters |= {COMPARED: _compared, TRUTH: _truth, TEXT: lambda value: display(_known(value))}
         self.filters |= {IN_BRACKETS: lambda value: value, **LIST_FILTERS}
         tests: dict[str, Any] = {name: partial(_tested, sign) for name, sign in _TESTS.items()}
         self.tests |= tests
@@ -113,6 +116,7 @@ class TemplateTags(ImmutableSandboxedEnvironment):
         for loop in list(parsed.find_all(nodes.For)):
             loop.iter = nodes.Filter(loop.iter, _ITEMS, [], [], None, None, lineno=loop.lineno)
         ByMeaning().visit(parsed)
+        watch_values(parsed)
         return parsed
 
     def _as_in_workflows(self, name: str, value: Value, *arguments: Value) -> str:

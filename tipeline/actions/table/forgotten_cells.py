@@ -8,63 +8,14 @@ from itertools import combinations
 from tipeline.actions.table.mistyped_dates import Slip, slips_in
 from tipeline.sdk import Choice, Context, Question, Row, StepError, Value, arithmetic, display
 from tipeline.sdk.series import is_blank, is_date
+from tipeline.tables.common.gaps import NOT_YET, forgotten, is_figure
 from tipeline.tables.common.grid import Grid
 from tipeline.tables.common.names import columns_of, find_column
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.words import plain, subject_of
 
-_NOT_YET = frozenset(
-    [
-        "paid",
-        "payment",
-        "settled",
-        "cleared",
-        "closed",
-        "close",
-        "closing",
-        "end",
-        "ended",
-        "to",
-        "until",
-        "left",
-        "leaving",
-        "leave",
-        "termination",
-        "terminated",
-        "cancelled",
-        "canceled",
-        "returned",
-        "return",
-        "completed",
-        "completion",
-        "finished",
-        "done",
-        "resolved",
-        "approved",
-        "signed",
-        "shipped",
-        "ship",
-        "despatched",
-        "dispatched",
-        "sent",
-        "received",
-        "delivered",
-        "collected",
-        "reminded",
-        "reminder",
-        "last",
-        "next",
-        "expiry",
-        "expires",
-        "expiration",
-        "bezahlt",
-        "zahlung",
-        "ende",
-        "bis",
-        "austritt",
-    ]
-)
-"""Under a heading such as "Paid on", an empty cell means that it has not happened."""
+FEWEST_ROWS = 4
+"""A shorter table does not show that a total or a join needs every row."""
 _ASKED = {
     "year": "Is its year right?",
     "month": "Is its month right?",
@@ -85,21 +36,15 @@ def undated(rows: list[Row], name: str) -> list[int]:
     if not _has_dates(rows, name):
         return []
     words = set(plain(name).split())
-    if words & _NOT_YET:  # The only dates of a list of payments are those of its records.
+    if words & NOT_YET:  # The only dates of a list of payments are those of its records.
         has_others = any(_has_dates(rows, other) for other in rows[0] if other != name)
         if has_others or not (subject_of(name) == "date" and "payment" in words):
             return []
-    return [at for at in empty if any(_is_figure(heading, cell) for heading, cell in rows[at].items())]
+    return [at for at in empty if any(is_figure(heading, cell) for heading, cell in rows[at].items())]
 
 
 def _has_dates(rows: list[Row], name: str) -> bool:
     return sum(is_date(row.get(name)) for row in rows[:100]) * 2 > len(rows[:100])
-
-
-def _is_figure(heading: str, cell: Value) -> bool:
-    if isinstance(cell, str):
-        return subject_of(heading) in ("money", "measure", "count") and any(digit in cell for digit in "123456789")
-    return type(cell) in (int, float) and cell != 0 and subject_of(heading) != "code"
 
 
 def with_dates_settled(
@@ -108,7 +53,7 @@ def with_dates_settled(
     if not places:
         return rows
     message = (
-        f"{_rows_named(places, table)} has a figure but nothing under “{name}”, so it would be in no period. "
+        f"{rows_named(places, table)} has a figure but nothing under “{name}”, so it would be in no period. "
         "To count it, fill in its date."
     )
     choices = {"above": "Take the date of the row above"} if places[0] else {}
@@ -124,7 +69,7 @@ def with_dates_settled(
 
 def mistyped(rows: list[Row], name: str) -> list[Slip]:
     first = next((other for other in rows[0] if _has_dates(rows, other)), None) if rows else None
-    is_own = name == first and not set(plain(name).split()) & (_NOT_YET - {"payment"} | {"due"})
+    is_own = name == first and not set(plain(name).split()) & (NOT_YET - {"payment"} | {"due"})
     return slips_in(rows, name, orders_the_list=is_own)
 
 
@@ -135,7 +80,7 @@ def with_slips_settled(
     for places, meant, part in slips:
         typed = display(rows[places[0]][name])
         among = meant.year if part == "year" else f"{meant:%B %Y}"
-        message = f"{_rows_named(places, table)} has {typed} under “{name}”, between rows of {among}. {_ASKED[part]}"
+        message = f"{rows_named(places, table)} has {typed} under “{name}”, between rows of {among}. {_ASKED[part]}"
         choices = {"correct": f"No: {'count it as' if part == 'date' else 'it is'} {display(meant)}", "keep": "Yes"}
         topic = f"{'year' if part == 'year' else 'month'} of {typed}"
         if answer_about(run, topic, message, choices, rows, places, answers) == "correct":
@@ -180,7 +125,7 @@ def _varies(test: Callable[[Mapping[str, Value]], bool], row: Row, name: str, da
 def with_amounts_settled(
     run: Context, rows: list[Row], summed: Iterable[str], answers: Mapping[str, str] | None, table: str = ""
 ) -> list[Row]:
-    """Asks about a row that has a quantity and a price, but not the amount that the other rows make of them."""
+    """This asks about a row that has a quantity and a price, but not the amount that the other rows make of them."""
     for asked in summed if rows else ():
         name = find_column(asked, rows[0]) or asked
         empty = [at for at, row in enumerate(rows) if row.get(name) is None]
@@ -188,10 +133,10 @@ def with_amounts_settled(
             continue
         if not (factors := _factors_of(rows, name)):
             continue
-        if not (places := [at for at in empty if all(_is_figure("", rows[at].get(each)) for each in factors)]):
+        if not (places := [at for at in empty if all(is_figure("", rows[at].get(each)) for each in factors)]):
             continue
         one, other = (f"{each} {display(rows[places[0]][each])}" for each in factors)
-        message = f"{_rows_named(places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
+        message = f"{rows_named(places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
         choices = {"calculate": f"Yes: as {' × '.join(factors)}", "skip": "No: leave it out of the total"}
         if answer_about(run, f"empty “{name}”", message, choices, rows, places, answers) == "calculate":
             rows = list(rows)
@@ -200,8 +145,41 @@ def with_amounts_settled(
     return rows
 
 
+def forgotten_figures(rows: list[Row], name: str) -> list[int]:
+    """This leaves out the rows that `with_amounts_settled` asks about."""
+    places = forgotten(rows, name)
+    factors = _factors_of(rows, name) if places and subject_of(name) == "money" else None
+    return [at for at in places if not (factors and all(is_figure("", rows[at].get(each)) for each in factors))]
+
+
+def confirm_empty_figures(
+    run: Context, rows: list[Row], summed: Iterable[str], answers: Mapping[str, str] | None
+) -> None:
+    """This asks before a total skips a row whose figure seems to have been forgotten."""
+    for asked in summed if len(rows) >= FEWEST_ROWS else ():
+        if places := forgotten_figures(rows, name := find_column(asked, rows[0]) or asked):
+            message = (
+                f"{rows_named(places, '')} has nothing under “{name}”, which the other rows fill. "
+                "If the figure was forgotten, fill it in."
+            )
+            answer_about(run, f"empty “{name}”", message, {"skip": "Leave it out of the total"}, rows, places, answers)
+
+
+def confirm_empty_keys(
+    run: Context, rows: list[Row], name: str, answers: Mapping[str, str] | None, table: str = ""
+) -> None:
+    """This asks about a row that has a figure, but lacks the key by which the other rows are matched."""
+    empty = forgotten(rows, name) if len(rows) >= FEWEST_ROWS else []
+    if places := [at for at in empty if any(is_figure(heading, cell) for heading, cell in rows[at].items())]:
+        message = (
+            f"{rows_named(places, table)} has a figure but nothing under “{name}”, so it would match no row. "
+            "To count it, fill in that cell."
+        )
+        answer_about(run, f"empty “{name}”", message, {"skip": "Go on without a match"}, rows, places, answers)
+
+
 def _factors_of(rows: list[Row], name: str) -> tuple[str, str] | None:
-    filled = [row for row in rows[:1000] if _is_figure("", row.get(name)) and not isinstance(row[name], str)][:50]
+    filled = [row for row in rows[:1000] if is_figure("", row.get(name)) and not isinstance(row[name], str)][:50]
     numeric = [
         other
         for other in columns_of(filled)
@@ -213,7 +191,7 @@ def _factors_of(rows: list[Row], name: str) -> tuple[str, str] | None:
     return None
 
 
-def _rows_named(places: list[int], table: str) -> str:
+def rows_named(places: list[int], table: str) -> str:
     return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{f' (and {len(places) - 1:,} more)' * (len(places) > 1)}"
 
 

@@ -14,6 +14,7 @@ from tipeline.actions.table.fields import (
     paired_columns,
     rows_help,
 )
+from tipeline.actions.table.forgotten_cells import confirm_empty_keys
 from tipeline.actions.table.leading_zeros import Key, LeadingZeros, with_zeros_settled, zeros_help
 from tipeline.actions.table.similar_keys import SimilarKeys, similar_pairs
 from tipeline.sdk import (
@@ -82,6 +83,8 @@ def join(
         wanted = _with_similar_keys(
             similar, _KeyedRows(rows, own_keys, wanted), _KeyedRows(lookup, their_keys, offered)
         )
+    if if_missing != "fail" and len(own_keys) == 1:
+        confirm_empty_keys(run, rows, own_keys[0], answers)
     index: dict[Hashable, list[Row]] = {}
     for key, addition in zip(offered, additions, strict=True):
         index.setdefault(key, []).append(addition)

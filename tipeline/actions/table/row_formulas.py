@@ -9,6 +9,7 @@ from tipeline.sdk.number_parser import looks_like_number
 from tipeline.sdk.series import is_date, with_numerals
 from tipeline.sdk.strays import StrayDate, StrayFigure, among_dates, among_figures
 from tipeline.sdk.values import Numeral
+from tipeline.sdk.yes_no import Initial, StrayAnswer, is_answer, marked_answers
 from tipeline.tables.common.words import subject_of
 
 _SAMPLE = 100
@@ -44,7 +45,7 @@ def _numerals(rows: list[Row]) -> dict[int, Row]:
 
 
 def _strays(rows: list[Row]) -> dict[int, Row]:
-    """For a row's place, its texts that stand among dates or figures."""
+    """For a row's place, its texts that stand among dates, figures, or yes and no."""
     sample = rows[:: len(rows) // _SAMPLE + 1]
     dated = {name for row in sample for name, cell in row.items() if is_date(cell)}
     figures = {name for name in (rows[0] if rows else ()) if subject_of(name) in ("money", "measure", "count")}
@@ -57,6 +58,11 @@ def _strays(rows: list[Row]) -> dict[int, Row]:
         for at, cell in enumerate(cells if strays else ()):
             if type(cell) is str and cell in strays:
                 found.setdefault(at, {})[name] = kind(cell)
+    for name in {name for row in sample for name, cell in row.items() if is_answer(cell)} - dated:
+        marked = marked_answers(row.get(name) for row in rows)
+        for at, row in enumerate(rows if marked else ()):
+            if type(cell := row.get(name)) is str and cell in marked:
+                found.setdefault(at, {}).setdefault(name, marked[cell])
     return found
 
 
@@ -65,7 +71,7 @@ def _plain_text(value: Value) -> Value:
         return {name: _plain_text(part) for name, part in value.items()}
     if isinstance(value, list):
         return [_plain_text(part) for part in value]
-    return str(value) if type(value) in (Numeral, StrayDate, StrayFigure) else value
+    return str(value) if type(value) in (Numeral, StrayDate, StrayFigure, StrayAnswer, Initial) else value
 
 
 class _WatchedRow(dict[str, Value]):

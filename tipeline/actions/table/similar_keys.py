@@ -89,8 +89,9 @@ def similar_pairs(own: Collection[str], others: Collection[str]) -> Iterator[tup
 
 
 def _names(keys: Iterable[str]) -> list[str]:
-    """A+ is not A-."""
-    return [key for key in keys if 3 < len(key) <= _LONGEST_KEY and _has_letter(key)]
+    """B-1 may be B1, but A+ is not A-."""
+    named = (key for key in keys if len(key) <= _LONGEST_KEY and _has_letter(key))
+    return [key for key in named if len(key) > 3 or (len(key) > 1 and (key[-1].isalnum() or key[-1] == "."))]
 
 
 def _sharing(
@@ -118,7 +119,7 @@ def _spellings(key: str) -> list[Hashable]:
     """Whatever the punctuation, the spaces, the plural and, in a name, the order of the words."""
     words = _words(key)
     joined = "".join(f" {word} " if word.isdigit() else word for word in words)
-    if " " in joined:
+    if " " in joined or len(joined) < 3:
         return [joined]
     return [joined, tuple(sorted(_PLURAL.sub("", word) if len(word) > 2 else word for word in words))]
 

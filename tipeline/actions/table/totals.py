@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, picked, rows_help
-from tipeline.actions.table.forgotten_cells import with_amounts_settled
+from tipeline.actions.table.forgotten_cells import confirm_empty_figures, with_amounts_settled
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.actions.table.pasted_rows import with_copies_settled
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
@@ -94,6 +94,7 @@ def summarize(
     for key in (by or [], *([*(by or ()), name] for name in distinct or ())):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     rows = with_amounts_settled(run, rows, sum_ or (), answers)
+    confirm_empty_figures(run, rows, sum_ or (), answers)
     if sum_ or average or count:
         keys = [*(by or ()), *(distinct or ())]
         rows = with_copies_settled(run, rows, keys, answers, only_counts=not (sum_ or average))
@@ -145,6 +146,7 @@ def pivot(
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
     amounts = [value] if value and calculate in ("sum", "average") else []
     rows = with_amounts_settled(run, rows, amounts, answers)
+    confirm_empty_figures(run, rows, amounts if calculate == "sum" else (), answers)
     if amounts or not value or calculate == "count":
         rows = with_copies_settled(run, rows, [*by, across], answers, only_counts=not amounts)
     rows, (across, *by) = grouping(run, rows, [across, *by], amounts, currencies)

@@ -127,6 +127,11 @@ class StepContext:
     def signs_of(self, amount: float) -> list[str]:
         return [sign for sign, amounts in self._shared.amounts.items() if abs(amount) in amounts]
 
+    def table_of(self, row: Row) -> list[Row]:
+        lists = (value for scope in self._lane.open_scopes() for value in scope.values() if isinstance(value, list))
+        table: list[Value] = max((each for each in lists if id(row) in map(id, each)), key=len, default=[])
+        return [each for each in table if isinstance(each, dict)]
+
     def on_close(self, close: Callable[[], object]) -> None:
         self._shared.on_close(close)
 

@@ -25,9 +25,10 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
-from tipeline.sdk.by_meaning import comparison, equals_wanted, says_no
+from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.durations import time_unit
 from tipeline.sdk.values import as_decimal
+from tipeline.sdk.yes_no import says_no
 from tipeline.workflow.templates import brackets, filters, marks
 from tipeline.workflow.templates.compiled import MayBeMissing, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow

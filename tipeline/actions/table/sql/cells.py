@@ -29,6 +29,7 @@ from tipeline.sdk.same_text import is_wording, text_key, wording
 from tipeline.sdk.series import is_blank, is_date, is_word, natural, wall_clock
 from tipeline.sdk.strays import check_testable
 from tipeline.sdk.values import readings_of
+from tipeline.sdk.yes_no import is_same_answer
 
 _OPERATIONS: dict[str, Callable[..., Value]] = {
     "+": operations.plus,
@@ -213,7 +214,7 @@ def _equal(cell: Value, constant: Value) -> bool:
     if not isinstance(constant, str):
         return bool(operations.hours(cell) == constant)
     if isinstance(cell, str):
-        if not collate(cell, constant):
+        if not collate(cell, constant) or is_same_answer(cell, constant):
             return True
         if cell.isdecimal() and constant.isdecimal():
             return not (_is_code(cell) or _is_code(constant)) and cell.lstrip("0") == constant.lstrip("0")

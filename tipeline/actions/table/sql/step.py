@@ -54,6 +54,7 @@ def query(
     from tipeline.actions.table.sql.empty_factors import confirm_empty_factors
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
     from tipeline.actions.table.sql.joined_keys import settle_similar_keys
+    from tipeline.actions.table.sql.lost_rows import LostRows
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
     from tipeline.actions.table.sql.odd_cells import OddCells
     from tipeline.actions.table.sql.parsing import parsed
@@ -97,12 +98,15 @@ def query(
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0])
     confirm_empty_factors(run, functions.empty_factors, named, answers or {})
+    unpriced = {}
     if outer := with_outer_joins(tree, headings, named):
-        unpriced = {}
         with suppress(DataError):  # It is not the query that was asked for.
             unpriced = _answer(run, outer, names, Tables(named, sql, given.columns), bindings or [])[1].empty_factors
         unasked = {column: found for column, found in unpriced.items() if column not in functions.empty_factors}
         confirm_empty_factors(run, unasked, named, answers or {})
+    lost = LostRows(run, tree, named, headings, answers)
+    lost.confirm_joins(has_asked_for_prices=bool(unpriced))
+    lost.confirm_figures(result, lambda filled: answer(filled)[0])
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:

@@ -47,6 +47,7 @@ class Act:
                 accounts=self.accounts, secrets=SimpleNamespace(hide=self.hidden.append, knows=self.knows),
                 on_close=self.closing.callback, say=self.said.append, ask=self._ask,
                 note_amounts=lambda sign, values: None, signs_of=lambda amount: [], table_of=lambda row: [],
+                note_look=lambda column, look, values: None, look_of=lambda column, number: "",
             )  # fmt: skip
         with checking_office_files(self.folder) if action.effect is Effect.FILES else nullcontext():
             result = action.function(**arguments)

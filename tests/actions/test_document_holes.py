@@ -1,6 +1,7 @@
 """Letters are made from the rows of a list in which a cell is empty, or says N."""
 
 import docx
+import openpyxl
 import pytest
 
 from tipeline.sdk import DataError
@@ -81,3 +82,24 @@ def test_n_is_not_thanked_for_paying(flows):
 def test_an_initial_is_not_a_no(flows):
     run(flows, "{% if Initial %}{{ Initial }}.{% endif %}", "Unit,Initial\nA1,N\nA2,J\n")
     assert letters(flows.folder) == ["N.", "J."]
+
+
+def test_a_plain_tag_prints_what_the_sheet_shows_also_after_a_resume(flows):
+    book = openpyxl.Workbook()
+    for row in (["Unit", "Rent", "VAT"], ["A1", 725.5, 0.2], ["A2", 1000 / 3, 0.05], ["B1", 1200, 0]):
+        book.active.append(row)
+    for row in (2, 3, 4):
+        book.active.cell(row, 2).number_format, book.active.cell(row, 3).number_format = '"£"#,##0.00', "0%"
+    book.save(flows.folder / "list.xlsx")
+    wait = "    - {group: file, name: read, params: {src: late.txt}}\n    - group: flow"
+    failed = flows.run((LETTERS % ("list.xlsx", "")).replace("    - group: flow", wait))
+    (flows.folder / "late.txt").write_text("here")
+    save_template(flows.folder, "{{ Rent }} plus {{ VAT }}")
+    flows.resume(failed)
+    assert letters(flows.folder) == ["£725.50 plus 20%", "£333.33 plus 5%", "£1,200.00 plus 0%"]
+
+
+def test_a_sign_that_the_template_has_is_not_printed_twice(flows):
+    text = "£{{ Rent }}, {{ Rent }} pounds, {{ VAT }}%, then {{ Rent }} and {{ VAT * 100 }} for {{ Rooms }}"
+    run(flows, text, "Unit,Rent,VAT,Rooms\nA1,£725.50,17.5%,2\n")
+    assert letters(flows.folder) == ["£725.50, 725.50 pounds, 17.5%, then £725.50 and 17.5 for 2"]

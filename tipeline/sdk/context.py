@@ -198,6 +198,12 @@ class Context(Protocol):
     def signs_of(self, amount: float) -> list[str]:
         """The currency signs with which earlier steps of the run have read this amount."""
 
+    def note_look(self, column: str, look: str, values: Iterable[Value]) -> None:
+        """The step has read these numbers from a column that shows them in that way, such as with a % sign."""
+
+    def look_of(self, column: str, number: float) -> str:
+        """This gives the look with which earlier steps have read the number in that column, if they agree on one."""
+
     def table_of(self, row: Row) -> list[Row]:
         """This gives the longest table among the variables that holds this very row, or no rows if there is none."""
 

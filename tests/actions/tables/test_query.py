@@ -136,7 +136,7 @@ def test_a_bound_date_takes_in_its_whole_day_and_a_time_is_local(select):
 
 
 def test_a_key_matches_as_a_number_and_as_text_but_a_code_does_not(act, select):
-    act.answers["empty “Code”"] = "skip"
+    act.answers |= {"empty “Code”": "skip", "rows without a match in other": "skip"}
     other = [{"Code": 7, "Name": "seven"}]
     assert select("Id FROM rows JOIN other ON rows.Code = other.Code", other=other) == ["b"]
     assert select("Id FROM rows WHERE Code IN (SELECT Code FROM other)", other=other) == ["b"]

@@ -19,6 +19,7 @@ _Reference: TypeAlias = tuple[nodes.Expr, nodes.Expr]
 
 _FORMATS = ("money", "number", "date", "add_days", "add_months", "start_of", "end_of")
 _ON_TEXT = ("upper", "lower", "capitalize", "title", "trim", IN_BRACKETS)
+AS_SHOWN = "_as_shown"
 _PRINTED, _OPERAND, _TESTED = "_printed", "_operand", "_tested"
 
 
@@ -112,18 +113,18 @@ def watch_values(template: nodes.Template) -> None:
         if isinstance(node.left, nodes.Filter) and node.left.name == IN_BRACKETS:
             wholes[id(node.left.node)] = tag
         for side in ("left", "right"):
-            if found := _reference(operand := getattr(node, side)):
-                setattr(node, side, _through(operand, _OPERAND, found[1], nodes.Const(tag)))
+            if found := reference(operand := getattr(node, side)):
+                setattr(node, side, through(operand, _OPERAND, found[1], nodes.Const(tag)))
     for test in list(template.find_all(nodes.Filter)):
-        if test.name == TRUTH and test.node and (found := _reference(test.node)):
-            test.node = _through(test.node, _TESTED, *found)
+        if test.name == TRUTH and test.node and (found := reference(test.node)):
+            test.node = through(test.node, _TESTED, *found)
 
 
 def _watched(node: nodes.Expr, tag: str, is_formatted: bool) -> nodes.Expr:
-    if found := _reference(node):
-        return _through(node, _PRINTED, *found, nodes.Const(tag), nodes.Const(is_formatted))
+    if found := reference(node):
+        return through(node, _PRINTED, *found, nodes.Const(tag), nodes.Const(is_formatted))
     if isinstance(node, nodes.Filter) and node.node:
-        if node.name in (*_FORMATS, *_ON_TEXT):
+        if node.name in (*_FORMATS, *_ON_TEXT, AS_SHOWN):
             node.node = _watched(node.node, tag, is_formatted or node.name in _FORMATS)
         elif node.name == "_formatted" and len(node.args) > 1 and isinstance(node.args[1], nodes.Const):
             switches = node.args[1].value.lower()
@@ -132,7 +133,7 @@ def _watched(node: nodes.Expr, tag: str, is_formatted: bool) -> nodes.Expr:
     return node
 
 
-def _reference(node: nodes.Node) -> _Reference | None:
+def reference(node: nodes.Node) -> _Reference | None:
     match node:
         case nodes.Name():
             return nodes.Const(None), nodes.Const(node.name)
@@ -145,7 +146,7 @@ def _reference(node: nodes.Node) -> _Reference | None:
     return None
 
 
-def _through(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
+def through(node: nodes.Expr, name: str, *arguments: nodes.Expr) -> nodes.Filter:
     return nodes.Filter(node, name, list(arguments), [], None, None, lineno=node.lineno)
 
 
@@ -164,6 +165,8 @@ def _spelled(node: nodes.Node | None) -> str:
             return f"{_spelled(node.node)}.{_spelled(node.arg)}"
         case nodes.BinExpr():
             return f"{_spelled(node.left)} {node.operator} {_spelled(node.right)}"
+        case nodes.Filter() if node.name == AS_SHOWN:
+            return _spelled(node.node)
         case nodes.Filter():
             return f"({_spelled(node.node)})" if node.name == IN_BRACKETS else f"{_spelled(node.node)} | {node.name}"
     return "…"

@@ -88,7 +88,7 @@ class _Template(DocxTemplate):  # type: ignore[misc]
         languages = self.docx.styles.element.xpath(
             "w:style[@w:default='1']//w:lang/@w:val | w:docDefaults//w:lang/@w:val"
         )
-        language = str(languages[-1]) if languages else "en-US"
+        language = self._tags.language = str(languages[-1]) if languages else "en-US"
         has_tags = False
         for part in list(self.docx.part.package.iter_parts()):
             if part.content_type.startswith(("image/", "audio/", "video/")) or "font" in part.content_type.lower():

@@ -12,7 +12,8 @@ from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
-from tipeline.actions.document.holes import Holes, watch_values
+from tipeline.actions.document.as_shown import as_shown, print_as_shown
+from tipeline.actions.document.holes import AS_SHOWN, Holes, watch_values
 from tipeline.actions.document.list_filters import LIST_FILTERS
 from tipeline.actions.document.misread_tags import COMPARED, IN_BRACKETS, SIGNS, TEXT, TRUTH, ByMeaning, LeftToRight
 from tipeline.actions.document.switches import formatted
@@ -79,7 +80,7 @@ class TemplateTags(ImmutableSandboxedEnvironment):
 
     def __init__(self, run: Context, data: Row, holes: Holes) -> None:
         super().__init__(autoescape=True, finalize=_as_text, undefined=_naming(data))
-        self.run = run
+        self.run, self.language = run, "en-US"
         self.globals.clear()
         self.filters = {name: self.filters[name] for name in _JINJA_FILTERS}
         self.filters |= {name: partial(self._as_in_workflows, name) for name in _WORKFLOW_FILTERS}
@@ -87,6 +88,7 @@ class TemplateTags(ImmutableSandboxedEnvironment):
         self.filters |= {"default": _default, "round": _round, "sum": self._sum, FORMATTED: self._formatted}
         self.filters |= {_ITEMS: lambda value: holes.note_lines(_items(value)), **holes.filters}
         self.filters |= {COMPARED: _compared, TRUTH: _truth, TEXT: lambda value: display(_known(value))}
+        self.filters[AS_SHOWN] = lambda *arguments: as_shown(run, self.language, *arguments)
         self.filters |= {IN_BRACKETS: lambda value: value, **LIST_FILTERS}
         tests: dict[str, Any] = {name: partial(_tested, sign) for name, sign in _TESTS.items()}
         self.tests |= tests
@@ -116,6 +118,7 @@ class TemplateTags(ImmutableSandboxedEnvironment):
         for loop in list(parsed.find_all(nodes.For)):
             loop.iter = nodes.Filter(loop.iter, _ITEMS, [], [], None, None, lineno=loop.lineno)
         ByMeaning().visit(parsed)
+        print_as_shown(parsed)
         watch_values(parsed)
         return parsed
 

@@ -27,6 +27,13 @@ from tipeline.workflow.templates import render
 Work: TypeAlias = Callable[["StepContext"], Value]
 """An action with its arguments, ready to be called."""
 
+_LOOK = "\t"
+"""A look is kept among the amounts, so that a resumed run has it too. In its key, this follows the column's name."""
+
+
+def _folded(column: str) -> str:
+    return " ".join(column.replace("_", " ").casefold().split())
+
 
 class StepContext:
     """Implements `sdk.Context`."""
@@ -125,7 +132,17 @@ class StepContext:
         self.amounts.setdefault(sign, []).extend({abs(value) for value in values if type(value) in (int, float)} - {0})
 
     def signs_of(self, amount: float) -> list[str]:
-        return [sign for sign, amounts in self._shared.amounts.items() if abs(amount) in amounts]
+        noted = self._shared.amounts.items()
+        return [sign for sign, amounts in noted if _LOOK not in sign and abs(amount) in amounts]
+
+    def note_look(self, column: str, look: str, values: Iterable[Value]) -> None:
+        numbers = {value for value in values if type(value) in (int, float)}
+        self.amounts.setdefault(f"{_folded(column)}{_LOOK}{look}", []).extend(numbers)
+
+    def look_of(self, column: str, number: float) -> str:
+        start, noted = _folded(column) + _LOOK, self._shared.amounts.items()
+        looks = [key.removeprefix(start) for key, numbers in noted if key.startswith(start) and number in numbers]
+        return looks[0] if len(looks) == 1 else ""
 
     def table_of(self, row: Row) -> list[Row]:
         lists = (value for scope in self._lane.open_scopes() for value in scope.values() if isinstance(value, list))

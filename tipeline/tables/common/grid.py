@@ -49,6 +49,8 @@ class Grid:
     """By column and row, the text that a number's format shows beside it, such as "Cr" or "$"."""
     percents: dict[int, dict[int, Percent]] = field(default_factory=dict)
     """By column and row, the numbers that their format shows with a % sign."""
+    decimals: dict[int, int] = field(default_factory=dict)
+    """By column, the most decimals that a format with a sign or a % shows."""
     reversed_signs: dict[int, set[int]] = field(default_factory=dict)
     """By column, the rows whose format shows a number with the other sign, as 50 in -50 or (50)."""
     codes: set[int] = field(default_factory=set)

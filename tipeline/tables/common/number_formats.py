@@ -36,6 +36,7 @@ class Section:
     percent: Percent | None = None
     has_minus: bool = False
     """Or brackets."""
+    decimals: int = 0
 
     def shown(self, number: int) -> str:
         digits, shown = list(str(number).zfill(self.zeros)), []
@@ -114,15 +115,18 @@ def _section(tokens: list[re.Match[str]]) -> Section:
         or (after.strip() in ("-", "−") and ".0" in number)
         or ("(" in before and ")" in after and ")" not in before)
     )
+    decimals = sum(map(number.partition(".")[2].count, _DIGITS))
     if "%" in number + before + after:
-        return Section(condition, sign, percent="fraction" if "%" in number else "literal", has_minus=has_minus)
+        return Section(
+            condition, sign, percent="fraction" if "%" in number else "literal", has_minus=has_minus, decimals=decimals
+        )
     zeros = len(number) - number.index("0") if "0" in number else 0
     is_amount = any(unicodedata.category(letter) == "Sc" for letter in sign) or (_meaningful(after) and zeros < 4)
     is_fraction = "/" in within and "?" in number
     if set(number) <= set(_DIGITS) and (zeros > 1 or "-" in within) and not is_amount and not is_fraction:
         code = tuple(None if token["number"] else text for token, text in zip(tokens, texts, strict=True))
         return Section(condition, code=code, zeros=zeros)
-    return Section(condition, sign, has_minus=has_minus)
+    return Section(condition, sign, has_minus=has_minus, decimals=decimals)
 
 
 def _meaningful(text: str) -> str:

@@ -57,6 +57,8 @@ class Findings:
                 section = section_for(format_, number)
                 if reverses_sign(format_, number):
                     grid.reversed_signs.setdefault(column, set()).add(row)
+                if section.decimals > grid.decimals.get(column, 0):
+                    grid.decimals[column] = section.decimals
                 if section.percent:
                     grid.percents.setdefault(column, {})[row] = section.percent
                 if section.sign:

@@ -23,6 +23,7 @@ from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.file_locale import Conventions
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.grid import ANOTHER_TABLE, Blocks, Grid, is_blank, listed
+from tipeline.tables.common.looks import look_of
 from tipeline.tables.common.names import column_named, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.profile import Cells, cell_at, is_typed
@@ -58,6 +59,11 @@ class FoundTable:
 
     def note_currencies(self, run: Context) -> None:
         for name, values in zip(self.positions, self.values, strict=True):
+            is_numeric = any(type(value) in (int, float) for value in values[:200])
+            if is_numeric and (
+                look := look_of(self.grid, self.layout.body, self.positions[name], self.currencies.get(name, ""))
+            ):
+                run.note_look(name, look.spelled(), values)
             if name in self.currencies:
                 run.note_amounts(self.currencies[name], values)
 

@@ -93,6 +93,7 @@ def test_group_keeps_the_order_of_appearance(act):
 
 
 def test_summarize_adds_up_in_decimals_and_passes_over_empty_cells(act):
+    act.answers["empty “Amount”"] = "skip"
     north, _ = act(
         "table.summarize", rows=SALES, by="Region", sum="Amount", average="Amount", min="Day", max="Amount",
         distinct="Month",
@@ -105,6 +106,7 @@ def test_summarize_adds_up_in_decimals_and_passes_over_empty_cells(act):
 
 
 def test_pivot_totals_where_rows_and_columns_cross(act):
+    act.answers["empty “Amount”"] = "skip"
     rows = act("table.pivot", rows=SALES, by="Region", across="Month", value="Amount")
     assert [list(row.items()) for row in rows] == [
         [("Region", "North"), ("1", 0.2), ("2", 0.1)],

@@ -102,9 +102,8 @@ class LostRows:
                 for column in columns:
                     column.parent = select
             else:
-                columns = (
-                    [side for side in on.iter_expressions() if type(side) is exp.Column] if type(on) is exp.EQ else []
-                )
+                sides = [on.this, on.expression] if isinstance(on, exp.EQ) else []
+                columns = [side for side in sides if isinstance(side, exp.Column)]
             if len(columns) != 2:
                 continue
             for own, other in (columns, columns[::-1]):

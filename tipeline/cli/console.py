@@ -65,7 +65,7 @@ def current() -> Invocation:
 
 
 def connection() -> str | None:
-    return current().connection
+    return found.connection if (found := _current.get(None)) else None
 
 
 def wants_json() -> bool:

@@ -35,8 +35,10 @@ def is_blank(value: Value) -> bool:
 
 
 def is_true(value: Value) -> bool:
+    if says_no(value):
+        return False
     if isinstance(value, StrayAnswer | Initial):
-        return not says_no(value)
+        return True
     return to_boolean(value) if _converts(value, to_boolean) else bool(value)
 
 

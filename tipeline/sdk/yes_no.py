@@ -20,13 +20,24 @@ class Initial(str):
     """This Y or N stands among other letters, as in N, S, E and W, so it is not an answer."""
 
 
+class ShortNo(str):
+    """This N stands in a column of answers, so it means no."""
+
+
 def _answer(value: Value) -> bool | None:
     word = value.strip().lower() if isinstance(value, str) and type(value) is not Initial else None
     return True if word in _YES else False if word in _NO else None
 
 
 def says_no(value: Value) -> bool:
-    """This tells whether a value on its own is a word such as "no" or "N". A stray answer fails."""
+    """This tells whether a value on its own is a word such as "no" or "N". A stray answer fails, and so does an N
+    whose column is not known.
+    """
+    if type(value) is str and value.strip().lower() == "n":
+        raise DataError(
+            f"{describe(value)} may mean no, or be a letter such as an initial.",
+            fix='Say which is meant: test with == "No", or with != empty.',
+        )
     if type(value) is StrayAnswer and value.strip().lower() not in _UNTRUE:
         raise DataError(
             f"{describe(str(value))} is neither yes nor no, as the others in its column are.",
@@ -48,7 +59,7 @@ def is_same_answer(cell: str, wanted: str) -> bool:
 
 
 def marked_answers(cells: Iterable[Value]) -> dict[str, str]:
-    """This gives the texts that their column shows to be a `StrayAnswer` or an `Initial`."""
+    """This gives the texts that their column shows to be a `StrayAnswer`, a `ShortNo` or an `Initial`."""
     distinct = {cell for cell in cells if type(cell) is bool or (type(cell) is str and cell.strip())}
     texts = {cell for cell in distinct if isinstance(cell, str)}
     answers = {text for text in texts if _answer(text) is not None}
@@ -56,9 +67,10 @@ def marked_answers(cells: Iterable[Value]) -> dict[str, str]:
     is_spelled_out = texts != distinct or any(len(text) > 1 for text in answers)
     if not is_spelled_out and any(len(text) == 1 and text.isalpha() and text not in "xX" for text in others):
         return {text: Initial(text) for text in answers}
+    short: dict[str, str] = {text: ShortNo(text) for text in answers if text.strip().lower() == "n"}
     if len(others) > _MOST_OTHER_WORDS or not (True in distinct or any(map(_answer, answers))):
-        return {}
-    return {text: StrayAnswer(text) for text in others}
+        return short if is_spelled_out or not others else {}
+    return short | {text: StrayAnswer(text) for text in others}
 
 
 def is_answer(cell: Value) -> bool:

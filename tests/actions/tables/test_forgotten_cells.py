@@ -118,3 +118,10 @@ def test_n_among_other_letters_and_maybe_among_answers_are_what_they_say(act):
     assert column(
         act("table.filter", rows=paid("Yes", "Maybe", "No"), where=compile_condition('row.Paid == "No"').evaluate), "No"
     ) == [3]
+
+
+def test_an_n_whose_column_is_not_known_is_not_guessed():
+    with pytest.raises(DataError, match="“N” may mean no, or be a letter"):
+        compile_condition("not initial").evaluate({"initial": "N"})
+    assert compile_condition('paid == "No"').evaluate({"paid": "N"})
+    assert compile_condition("initial != empty").evaluate({"initial": "N"})

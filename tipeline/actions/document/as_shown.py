@@ -9,7 +9,7 @@ from tipeline.actions.document.holes import AS_SHOWN, reference, through
 from tipeline.actions.document.leftovers import text_of
 from tipeline.sdk import Context, Value, arithmetic
 from tipeline.sdk.currencies import currency_of, sign_of
-from tipeline.tables.common.looks import Look
+from tipeline.tables.common.looks import NumberLook
 
 _TYPED_UNIT = re.compile(r"\s*(%|per ?cent|prozent|euros?\b|pounds?\b|dollars?\b|francs?\b|franken)", re.IGNORECASE)
 _CURRENCY_COLUMN = re.compile(r"currency|ccy|währung|devise|symbol", re.IGNORECASE)
@@ -63,7 +63,7 @@ def as_shown(run: Context, language: str, printed: Value, value: Value, name: Va
 
     if type(value) not in (int, float) or abs(value) >= 1e15 or not (spelled := run.look_of(str(name), value)):
         return printed
-    sign, decimals = Look.read(spelled)
+    sign, decimals = NumberLook.read(spelled)
     number = arithmetic.settled(arithmetic.exact(value).scaleb(2 * (sign == "%")))
     own = max(-int(number.normalize().as_tuple().exponent), 0)
     if not decimals:

@@ -9,7 +9,7 @@ from tipeline.sdk.number_parser import looks_like_number
 from tipeline.sdk.series import is_date, with_numerals
 from tipeline.sdk.strays import StrayDate, StrayFigure, among_dates, among_figures
 from tipeline.sdk.values import Numeral
-from tipeline.sdk.yes_no import Initial, StrayAnswer, is_answer, marked_answers
+from tipeline.sdk.yes_no import Initial, ShortNo, StrayAnswer, is_answer, marked_answers
 from tipeline.tables.common.words import subject_of
 
 _SAMPLE = 100
@@ -71,7 +71,7 @@ def _plain_text(value: Value) -> Value:
         return {name: _plain_text(part) for name, part in value.items()}
     if isinstance(value, list):
         return [_plain_text(part) for part in value]
-    return str(value) if type(value) in (Numeral, StrayDate, StrayFigure, StrayAnswer, Initial) else value
+    return str(value) if type(value) in (Numeral, StrayDate, StrayFigure, StrayAnswer, ShortNo, Initial) else value
 
 
 class _WatchedRow(dict[str, Value]):

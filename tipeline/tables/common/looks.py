@@ -10,7 +10,7 @@ from tipeline.tables.common.profile import cell_at
 _SAMPLE = 200
 
 
-class Look(NamedTuple):
+class NumberLook(NamedTuple):
     sign: str
     """This is % or the sign of a currency."""
     decimals: int
@@ -20,12 +20,12 @@ class Look(NamedTuple):
         return f"{self.decimals} {self.sign}"
 
     @classmethod
-    def read(cls, text: str) -> "Look":
+    def read(cls, text: str) -> "NumberLook":
         decimals, _, sign = text.partition(" ")
         return cls(sign, int(decimals))
 
 
-def look_of(grid: Grid, body: Sequence[int], place: int, currency: str) -> Look | None:
+def look_of(grid: Grid, body: Sequence[int], place: int, currency: str) -> NumberLook | None:
     """A column has a look if most of its cells show the sign."""
     cells = {at: cell for at in body[:_SAMPLE] if not is_blank(cell := cell_at(grid.rows[at], place))}
     texts = [cell for cell in cells.values() if isinstance(cell, str)]
@@ -33,4 +33,4 @@ def look_of(grid: Grid, body: Sequence[int], place: int, currency: str) -> Look 
     marks = [grid.signs.get(place, {}).get(at, "") for at in cells]
     amounts = sum(bool(sign_of(text)) for text in [*texts, *marks]) if currency else 0
     sign = "%" if percents * 2 > len(cells) else currency if amounts * 2 > len(cells) else ""
-    return Look(sign, grid.decimals.get(place, 0)) if sign else None
+    return NumberLook(sign, grid.decimals.get(place, 0)) if sign else None

@@ -164,3 +164,33 @@ def test_elsewhere_only_a_workflow_with_a_memory_asks_and_only_once(services, fl
     assert run("once", preview=True).status == "success"
     assert other.resume(other.resume(run("once")), answer="skip").status == "success"
     assert (run("once").status, (other.services.home.files / "out.txt").read_text()) == ("success", "ab")
+
+
+def test_a_workflow_asks_once_if_the_restore_has_taken_its_later_rows_out_of_a_file(services, flows, back_up):
+    ledger = services.home.files / "ledger.txt"
+
+    def enter(items):
+        return flows.run(steps(each(items, append("{{ x }}", ledger.as_posix()), params="once: true")))
+
+    enter("[a]")
+    backup = back_up()
+    enter("[a, b]")
+    (note,) = restore_home(services.home, backup).notes
+    asking = enter("[a, b, c]")
+    assert ("ledger.txt" in note, "ledger.txt" in asking.summary.question.message) == (True, True)
+    assert ledger.read_text() == "a"
+    (newer,) = services.home.private.glob("replaced/*/files/ledger.txt")
+    shutil.copy(newer, ledger)
+    assert flows.resume(asking, answer="skip").status == "success"
+    assert (enter("[a, b, c, d]").status, ledger.read_text()) == ("success", "abcd")
+
+
+def test_a_workflow_asks_before_it_takes_a_lost_secret_as_empty(services, flows, back_up, tmp_path):
+    services.variables.set("signingKey", "k-123456", secret=True)
+    for name, text in (("signs", "{{ _global.signingKey }}"), ("plain", "text")):
+        services.workflows.install(str(flows.write(steps(append(text)), name=name)))
+    restore_home(home := Home(tmp_path / "other"), back_up())
+    with Services.open(home) as other:
+        signs, plain = (other.runs.wait(other.runs.start(RunRequest(name)).identifier) for name in ("signs", "plain"))
+    assert ("secrets that were lost" in signs.summary.question.message, plain.status) == (True, "success")
+    assert (home.files / "out.txt").read_text() == "text"

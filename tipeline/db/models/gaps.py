@@ -6,10 +6,14 @@ from peewee import TextField
 
 from tipeline.db.models.base import Record
 
+ASKS_ABOUT = " asks about "
+
 
 class HistoryGap(Record):
     subject = TextField(primary_key=True)
-    """A run's identifier, or a workflow's origin or name, or “ORIGIN half done by IDENTIFIER”."""
+    """A run's identifier, or a workflow's origin or name, or “ORIGIN half done by IDENTIFIER”, or an origin followed
+    by `ASKS_ABOUT` and a topic. In the last case the reason is the whole question.
+    """
     reason = TextField()
 
 

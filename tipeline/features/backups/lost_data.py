@@ -3,10 +3,17 @@
 import sqlite3
 
 from tipeline.db.encrypted_columns import DROPPED, EMPTIED
-from tipeline.db.models.gaps import note_gap
+from tipeline.db.models.gaps import ASKS_ABOUT, note_gap
 from tipeline.features.runs import lifecycle
 
 _NO_KEY = "The list of what was done was lost with the home's old key"
+_NO_SECRETS = (
+    "This workflow uses secrets that were lost with the home's old key, and it would take them as empty. "
+    "Go on only if they have been entered again."
+)
+_USERS_OF_SECRETS = f"""
+SELECT identifier || '{ASKS_ABOUT}secrets' FROM task WHERE sealed_source NOT NULL
+    OR EXISTS (SELECT 1 FROM global_variable g WHERE sealed_value NOT NULL AND instr(CAST(source AS TEXT), g.name))"""
 
 
 def drop_sealed(database: sqlite3.Connection) -> list[str]:
@@ -18,6 +25,7 @@ def drop_sealed(database: sqlite3.Connection) -> list[str]:
     ):
         if names := [name for (name,) in database.execute(f"SELECT name FROM {table} WHERE {column} IS NOT NULL")]:
             notes.append(f"Enter the secrets of these {noun} again: {', '.join(names)}.")
+    note_gap(database, _NO_SECRETS, _USERS_OF_SECRETS)
     unfit = "sealed_variables NOT NULL OR task_id IN (SELECT id FROM task WHERE sealed_source NOT NULL)"
     forgetful = "kind = 'mail' OR id IN (SELECT trigger_id FROM seen_file)"
     paused = sum(

@@ -1,11 +1,14 @@
 """Keeps a restored home from repeating work that was done after the backup was made."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 from tipeline.db.database import Store
-from tipeline.db.models.gaps import note_gap
-from tipeline.db.models.journal import SnapshotRecord
+from tipeline.db.models.gaps import ASKS_ABOUT, HistoryGap, note_gap
+from tipeline.db.models.journal import ChangeRecord, SnapshotRecord
 from tipeline.db.models.machines import Token
 from tipeline.db.models.runs import RunRecord
 from tipeline.db.models.schedules import Schedule, Slot, Trigger
@@ -13,6 +16,8 @@ from tipeline.db.models.workflows import WorkflowRecord
 from tipeline.db.times import now
 from tipeline.features.run_status import ACTIVE
 from tipeline.features.runs import lifecycle
+from tipeline.features.runs.history.changes import unseal
+from tipeline.features.runs.history.lookup import ended_since
 from tipeline.features.schedules.deadlines import deadline_after
 from tipeline.features.schedules.repository import TABLES, timing_of
 from tipeline.features.schedules.timing import Times
@@ -70,3 +75,29 @@ def hold_back(store: Store, made: datetime) -> list[str]:
                 "Let each one in again with “tipeline token allow NAME”."
             )
     return notes
+
+
+def note_older_files(store: Store, replaced: Collection[str], made: datetime) -> list[str]:
+    """Makes a workflow ask first if the restore has taken its later work out of a file. Returns notes for the user.
+
+    The workflow's items stay done, so nothing else would bring that work back.
+    """
+    files: dict[str, set[str]] = defaultdict(set)
+    with store.writing():
+        changes = ChangeRecord.select(ChangeRecord.data, RunRecord.origin).join(RunRecord)
+        later = changes.where(~RunRecord.preview, RunRecord.finished_at.is_null() | ended_since(made))
+        for data, origin in later.tuples() if replaced else ():
+            if (target := unseal(store, data).shown.target) in replaced:
+                files[origin].add(Path(target).name)
+        for origin, names in files.items():
+            reason = f"{_older(names)} Go on only if the newer files are back, or if that work is not needed."
+            HistoryGap.replace(subject=f"{origin}{ASKS_ABOUT}files", reason=reason).execute()
+    return [_older(set().union(*files.values()))] if files else []
+
+
+def _older(names: set[str]) -> str:
+    listed = ", ".join(sorted(names)[:10]) + (" and more" if len(names) > 10 else "")
+    return (
+        f"A restore has put back older copies of files that runs had changed since the backup: {listed}. "
+        "The newer files are under .database/replaced in the home."
+    )

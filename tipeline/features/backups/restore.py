@@ -51,7 +51,7 @@ def is_sound(database: Path) -> bool:
 
 def restore_home(home: Home, path: Path, passphrase: str | None = None, *, without_secrets: bool = False) -> Restored:
     """Restores from a backup file, a copy of the database or a home's folder. Files that the backup lacks are kept."""
-    from tipeline.features.backups.post_restore import hold_back, skip_the_gap
+    from tipeline.features.backups.post_restore import hold_back, note_older_files, skip_the_gap
 
     path = path.expanduser().resolve()
     if not path.exists():
@@ -81,6 +81,10 @@ def restore_home(home: Home, path: Path, passphrase: str | None = None, *, witho
                     notes += hold_back(store, made) if carried is None else carried
                     kept = keep_current(home, sound)
                     files = replace_files(staged, home, kept, keep_logs=carried is not None)
+            if carried is not None and (vault := brought or own):
+                replaced = {str(home.root / file.relative_to(kept.root)) for file in archive.home_files(kept)}
+                with closing(Store(staged, vault.key)) as store:
+                    notes += note_older_files(store, replaced, made)
             if new_key:
                 new_key.keep(home)
             elif is_lost:

@@ -124,7 +124,7 @@ class QuestionCard(Card):
         if question.key == PREVIEWED:
             titles["stale"] = tr("Something has changed since the preview")
         if question.key == RESTORED:
-            titles["stale"] = tr("Has this been done already?")
+            titles["stale"] = tr("Check this before the run goes on")
         place = " · ".join(filter(None, [question.step, question.item]))
         title = row(Label(titles[question.kind], "heading"), Label(place, "muted", elide=True), None)
         words = column(title, Label(question.message, wrap=True), spacing=3)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tipeline.db.models.gaps import HistoryGap
+from tipeline.db.models.gaps import ASKS_ABOUT, HistoryGap
 from tipeline.db.models.runs import RunRecord
 from tipeline.features.runs.history.lookup import can_retry, standing_retry
 from tipeline.features.runs.history.snapshot import RunSnapshot
@@ -16,7 +16,15 @@ def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | 
     if record.preview or record.cancel_requested:
         return None
     questions = [question for _, question in _half_done(record, snapshot)]
+    questions += dict.fromkeys(gap.reason for gap in _whole_questions(snapshot))
     return " ".join(filter(None, [*questions, _lost_history(record, snapshot)])) or None
+
+
+def _whole_questions(snapshot: RunSnapshot) -> list[HistoryGap]:
+    """Gives the gaps that a restore or a lost key has noted for the run's workflow or its sub-workflows."""
+    prefixes = tuple(origin + ASKS_ABOUT for origin in snapshot.bundle.sources)
+    gaps = HistoryGap.select().where(HistoryGap.subject.contains(ASKS_ABOUT))
+    return [gap for gap in gaps if gap.subject.startswith(prefixes)]
 
 
 def _half_done(record: RunRecord, snapshot: RunSnapshot) -> Iterator[tuple[HistoryGap, str]]:
@@ -45,6 +53,8 @@ def _lost_history(record: RunRecord, snapshot: RunSnapshot) -> str | None:
 def accept_missing_history(record: RunRecord, snapshot: RunSnapshot) -> None:
     """Deletes the gap that was asked about, so later runs do not ask either. Call it inside `store.writing()`."""
     for gap, _ in _half_done(record, snapshot):
+        gap.delete_instance()
+    for gap in _whole_questions(snapshot):
         gap.delete_instance()
     own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():

@@ -1,10 +1,7 @@
-"""`pytest --quick`: the first tests of each file. It leaves out generated cases, browsers and server programs."""
-
-from collections import defaultdict
+"""`pytest --quick`: the first test of each file. It leaves out generated cases, browsers and server programs."""
 
 from hypothesis import is_hypothesis_test
 
-TESTS_OF_A_FILE = 2
 SLOW_FIXTURES = {
     "_browser",
     "picker",
@@ -30,7 +27,7 @@ SLOW_FILES = {
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="Run a few tests from nearly every file.")
+    parser.addoption("--quick", action="store_true", help="Run one test from nearly every file.")
 
 
 def is_slow(item):
@@ -40,10 +37,6 @@ def is_slow(item):
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("quick"):
         return
-    chosen = defaultdict(dict)
-    for item in items:
-        if len(of_file := chosen[item.path]) < TESTS_OF_A_FILE and not is_slow(item):
-            of_file.setdefault(item.originalname, item)
-    kept = {item for of_file in chosen.values() for item in of_file.values()}
+    kept = set({item.path: item for item in reversed(items) if not is_slow(item)}.values())
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]

@@ -14,7 +14,7 @@ HIDDEN = re.compile(r"\*{4}|\[(email|iban|card|thai-id|phone)\]")
 HINT = re.compile(r"@|%40|[0-9][0-9\s()./-]{6}|[a-z][0-9]{2}\s?[a-z]{4}|bearer|basic|-----")
 """A quick filter: a lower-case text with no match has neither `credentials` nor `personal_data`."""
 
-_NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60})\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
+_NAMED = re.compile(r"(?<![\w-])((?:(?i:api|private|secret) )?[\w-]{1,60}+)\\?[\"']?[ \t]{0,3}[:=][ \t]{0,3}")
 _NAMED_VALUE = re.compile(
     r"""\\?"((?:[^"\\\n]|\\.)*)|'([^'\n]*)|“([^”\n]*)|(?:(?:bearer|basic|digest|token) +)?([^\s&;"']+)""", re.I
 )

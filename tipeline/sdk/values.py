@@ -82,6 +82,8 @@ def display(value: Value) -> str:
     """A value as a template prints it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None:
         return ""
     if isinstance(value, bool):

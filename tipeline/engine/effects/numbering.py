@@ -137,9 +137,10 @@ class Numbering:
             for _, used in self._open_draws(execution):
                 used.has_sent = True
         self._noted = []
-        for path in map(
-            Path, [*outcome.get("wrote then", ()), *(one for change in changes_in(outcome) for one in change.paths)]
-        ):
+        if not self._draws:
+            return
+        changed = (path for change in changes_in(outcome) for path in change.paths)
+        for path in map(Path, [*outcome.get("wrote then", ()), *changed]):
             draw = self._draws.get(path)
             if draw and (item := _pass_since(draw, execution)):  # The next item counts on from this one.
                 draw.has_sent, draw.is_entered, draw.entered_in = False, True, item.tick

@@ -109,6 +109,14 @@ class Disk(Volume):
             return "file" if path.exists() else None  # It knows which errors mean “not there”, and raises the others.
         return "link" if stat.S_ISLNK(mode) else "folder" if stat.S_ISDIR(mode) else "file"
 
+    def version(self, path: Path) -> tuple[int, int, int] | None:
+        try:
+            found = path.lstat()
+        except (OSError, ValueError):
+            return super().version(path)
+        is_file = not (stat.S_ISLNK(found.st_mode) or stat.S_ISDIR(found.st_mode))
+        return (found.st_ino, found.st_size, found.st_mtime_ns) if is_file else None
+
     def entries(self, folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
 

@@ -137,9 +137,9 @@ class StepFiles:
         return found
 
     def encoding_for(self, path: Path, text: str) -> str:
-        if not self.is_file(path):
+        if self._volume.kind(found := self._followed(path)) != "file":
             return "utf-8"
-        with self._volume.real(self._followed(path)).open("rb") as file:
+        with self._volume.real(found).open("rb") as file:
             # A long log is not read whole for each line: plain ASCII differs only after a byte order mark.
             lines = [file.read(2)] if text.isascii() else file
             sample = b"".join(islice((line for line in lines if not line.isascii()), _SAMPLE_LINES))
@@ -354,9 +354,8 @@ class StepFiles:
             if self.changed_by_others(paths):
                 raise WriteConflict(paths)
             self._writer().intend(changes)
-            if self.changed_by_others(
-                paths
-            ):  # Other programs and other computers take no lock, and the barrier is slow.
+            # Other programs and other computers take no lock, and the barrier is slow.
+            if self.changed_by_others(paths):
                 raise WriteConflict(paths, changes)
             self.changes += changes
             for path in paths:

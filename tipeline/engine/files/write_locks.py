@@ -4,10 +4,10 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import lock_descriptor, unlock_descriptor
 
 from tipeline.engine.files.changes import Change
 
@@ -29,36 +29,31 @@ class WriteLocks:
     def __init__(self, folder: Path, check: Callable[[], None] = lambda: None) -> None:
         self._folder = folder
         self._check = check
-        self._locks: dict[int, BaseFileLock] = {}
-        self._held: dict[int, BaseFileLock] = {}
+        self._held: set[int] = set()
 
     @contextmanager
     def holding(self, paths: Iterable[str], *, patient: bool = False) -> Iterator[None]:
         """A `patient` wait is not ended by `check`: a rollback has to finish in a run that is being canceled."""
         by_number = {zlib.crc32(os.fsencode(path.casefold())) % _LOCKS: path for path in paths}
-        numbers = sorted(by_number.keys() - self._held.keys())
-        try:
-            for number in numbers:
-                if not self._take(number, patient):
+        with ExitStack() as taken:
+            for number in sorted(by_number.keys() - self._held):
+                # A FileLock would do the same at several times the cost, which each change to a file pays.
+                descriptor = os.open(f"{self._folder}/file-{number}", os.O_RDWR | os.O_CREAT, 0o600)
+                taken.callback(os.close, descriptor)
+                if not self._take(number, descriptor, patient):
                     raise WriteConflict(by_number.values())
+                taken.callback(unlock_descriptor, descriptor)
+                self._held.add(number)
+                taken.callback(self._held.remove, number)
             yield
-        finally:
-            for number in numbers:
-                if lock := self._held.pop(number, None):
-                    lock.release()
 
-    def _take(self, number: int, patient: bool) -> bool:
+    def _take(self, number: int, descriptor: int, patient: bool) -> bool:
         """Locks that are taken in rising order cannot deadlock. For any other, the wait is short."""
         in_order, began = number > max(self._held, default=-1), time.monotonic()
-        if (lock := self._locks.get(number)) is None:
-            lock = self._locks[number] = FileLock(self._folder / f"file-{number}", thread_local=False)
-        while in_order or time.monotonic() - began < _OUT_OF_ORDER_SECONDS:
-            try:
-                lock.acquire(0.1, poll_interval=0.002)
-            except Timeout:
-                if not patient:
-                    self._check()
-            else:
-                self._held[number] = lock
-                return True
-        return False
+        while not lock_descriptor(descriptor, blocking=False):
+            if not in_order and time.monotonic() - began > _OUT_OF_ORDER_SECONDS:
+                return False
+            if not patient:
+                self._check()
+            time.sleep(0.002)
+        return True

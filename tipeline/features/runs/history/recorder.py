@@ -227,9 +227,9 @@ def _second(second: int) -> tuple[str, str, str]:
 
 def _times(moment: float) -> tuple[str, str]:
     """Formats a time in UTC, and as local time with its offset. Several times faster than using a datetime."""
-    utc, local, offset = _second(int(moment))
-    fraction = f".{int(moment % 1 * 1e6):06}"
-    return utc + fraction, f"{local}{fraction}{offset}"
+    utc, local, offset = _second(second := int(moment))
+    fraction = str(int((moment - second) * 1e6)).zfill(6)
+    return f"{utc}.{fraction}", f"{local}.{fraction}{offset}"
 
 
 def _utc(moment: float) -> str:

@@ -375,6 +375,26 @@ def test_an_undo_leaves_the_file_of_an_item_that_a_later_run_has_finished(flows,
     assert ("later run" in left.note, [path.name for path in flows.folder.glob("*.txt")]) == (True, ["A.txt"])
 
 
+@pytest.mark.parametrize("retries", [1, 2])
+def test_an_undo_forgets_the_items_that_a_retry_finished_without_changing_a_file(flows, retries):
+    scan(flows)
+    last = first = flows.run(steps(once(append("{{ x }};"), SCAN, values="[A, B]")))
+    for _ in range(retries - 1):
+        last = flows.retry(last)
+    scan(flows, "B")
+    assert flows.retry(last).status == "success"
+    assert flows.services.runs.undo(first.identifier).left == []
+    assert (flows.again().status, flows.text("out.txt")) == ("success", "A;B;")
+
+
+def test_an_undo_names_what_such_a_retry_has_sent_and_the_next_run_asks(flows, inbox):
+    first = flows.run(steps(once(append("{{ x }};"), SCAN, inbox.post("{{ x }}"))))
+    scan(flows)
+    flows.retry(first)
+    assert [row.kind for row in flows.services.runs.undo(first.identifier).left] == ["external"]
+    assert (flows.again().status, inbox.received) == ("paused", ["A"])
+
+
 def test_a_declared_variable_that_only_the_loop_sets_starts_each_item_empty(flows):
     loop = each("[A, B]", put("v", "{{ x }}", "when: x == 'A'"), say("{{ x }}:{{ v }}"))
     result = flows.run(steps(loop, say("last {{ v }}")), variables="[{name: v, type: string}]")

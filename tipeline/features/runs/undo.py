@@ -1,5 +1,7 @@
 """Undoing a run: putting its files back, and listing what cannot be put back."""
 
+from collections.abc import Iterator
+
 import msgspec
 
 from tipeline.db.database import Store
@@ -40,16 +42,18 @@ def undo(store: Store, run: str) -> Undone:
             changed = standing_file_changes(record.id).exists()
             if not changed and record.undone_at:
                 raise UserError("This run has been undone already.")
-            sent = lookup.changes_of(record).where(ChangeRecord.kind == "external")
-            left = [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
+            left = _sent(store, record)
             if not changed:
                 return Undone([], left)
+            retries = list(_retries(record))
+            # These have changed no file, but the items that they finished rest on this run's files.
+            taken_along = [retry for retry in retries if not retry.undone_at]
+            sent_later = [row for retry in taken_along for row in _sent(store, retry)]
             # Mark first: if the undo is interrupted, the run must not be resumed on half-restored files.
-            lifecycle.mark_undone(record.id)
-            chain: RunRecord | None = record
-            while chain:
-                drop_journal(chain.id)
-                chain = lookup.retry_of(chain)
+            for one in (record, *taken_along):
+                lifecycle.mark_undone(one.id)
+            for one in (record, *retries):
+                drop_journal(one.id)
         stored, obstacles = rollback.put_back(store, record.id, "all")
         note_put_back(store, stored, obstacles)
         needed = built_on(store, record.id)
@@ -57,9 +61,22 @@ def undo(store: Store, run: str) -> Undone:
             rows = standing_file_changes(record.id)
             stay = [change_row(store, row) for row in rows if bytes(row.address) in needed]
         left = left_behind(stored, obstacles) + [_noted(row, _BUILT_ON) for row in stay] + left
-        forget_undone(store, record, wholly=all(row.note == ChangeNote.HOLDS_FILES for row in left))
+        wholly = all(row.note == ChangeNote.HOLDS_FILES for row in left)
+        for retry in reversed(taken_along):
+            forget_undone(store, retry, wholly=wholly and not sent_later)
+        forget_undone(store, record, wholly=wholly)
     restored = [msgspec.structs.replace(found.shown, undone=True) for found in stored if found.id not in obstacles]
-    return Undone(restored, left)
+    return Undone(restored, left + sent_later)
+
+
+def _retries(record: RunRecord) -> Iterator[RunRecord]:
+    while later := lookup.retry_of(record):
+        yield (record := later)
+
+
+def _sent(store: Store, record: RunRecord) -> list[ChangeRow]:
+    sent = lookup.changes_of(record).where(ChangeRecord.kind == "external")
+    return [_noted(change_row(store, row), "This cannot be undone.") for row in sent]
 
 
 def _noted(row: ChangeRow, note: str) -> ChangeRow:

@@ -103,3 +103,26 @@ def test_a_sign_that_the_template_has_is_not_printed_twice(flows):
     text = "£{{ Rent }}, {{ Rent }} pounds, {{ VAT }}%, then {{ Rent }} and {{ VAT * 100 }} for {{ Rooms }}"
     run(flows, text, "Unit,Rent,VAT,Rooms\nA1,£725.50,17.5%,2\n")
     assert letters(flows.folder) == ["£725.50, 725.50 pounds, 17.5%, then £725.50 and 17.5 for 2"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "expected"),
+    [
+        ("{{ Rent / 3 }}", "33.33"),
+        ("{{ Share }}", "66.67"),
+        ("{{ (Rent / 3) | round(4) }}", "33.3333"),
+        ("{{ Noise }}", "0.3"),
+        ("{{ Rate }}", "1.08345"),
+        ("{{ Share | number(3) }}", "66.667"),
+    ],
+)
+def test_a_fraction_that_does_not_end_is_cut_short(act, tag, expected):
+    assert fill(act, tag, {"Rent": 100, "Share": 200 / 3, "Noise": 0.1 + 0.2, "Rate": 1.08345}) == expected
+
+
+def test_a_total_in_a_letter_asks_about_a_pasted_line(flows):
+    save_template(flows.folder, '{{ lines | sum("Amount") }}')
+    lines = "[{Job: J-1, Amount: 1}, {Job: J-2, Amount: 2}, {Job: J-3, Amount: 4}, {Job: J-3, Amount: 4}]"
+    params = f"template: letter.docx, data: {{lines: {lines}}}, output: out/a.docx"
+    flows.resume(flows.run(f"[{{group: document, name: fill, params: {{{params}}}}}]"), choice="once")
+    assert letters(flows.folder) == ["7"]

@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 from tipeline.sdk import DataError, Effect, Field, Number, Value, action, arithmetic, display, operations
 from tipeline.sdk.durations import clock_seconds
+from tipeline.sdk.row_checks import row_checks
 from tipeline.sdk.series import Statistic, figures, is_date, place_in, with_numerals
 from tipeline.sdk.shared_help import with_help
 from tipeline.sdk.values import as_decimal, to_number, to_number_in
@@ -22,6 +23,8 @@ def _operand(value: Value) -> Value:
 
 _Digits: TypeAlias = Annotated[int, Field(label="Decimals", minimum=0, maximum=20)]
 _Numbers: TypeAlias = Annotated[list[Value], Field(label="Numbers")]
+_Answers: TypeAlias = Annotated[dict[str, str] | None, Field(advanced=True, literal=True)]
+"""The run's `RowChecks` read these from the step."""
 _Number: TypeAlias = Annotated[Number, Field(label="Number")]
 _Operand: TypeAlias = Annotated[Number, Field(label="Number", convert=_operand)]
 _Divisor: TypeAlias = Annotated[Number, Field(label="Divided by")]
@@ -30,6 +33,9 @@ _Highest: TypeAlias = Annotated[Number, Field(label="Highest")]
 
 _number_help = with_help(number="A number, or text that holds one.")
 _numbers_help = with_help(array="A list of numbers, or of durations such as 08:30. Empty items are left out.")
+_answers_help = with_help(
+    answers="What you have answered to the questions about a table's column, so that none is asked again."
+)
 _division_help = with_help(dividend="The number to divide.", divisor="What to divide it by; not 0.")
 _range_help = with_help(value="The number.", min="The lower end.", max="The upper end.")
 
@@ -244,21 +250,24 @@ def format_number(
 
 @action(Effect.PURE, title="Add up a list", sentence="Add up {array}", result="total", keywords="sum total")
 @_numbers_help
-def sum_(array: _Numbers) -> Value:
+@_answers_help
+def sum_(array: _Numbers, answers: _Answers = None) -> Value:
     """Adds up all the numbers of a list. An empty list gives 0."""
     return _calculated(array, "sum")
 
 
 @action(Effect.PURE, title="Average", sentence="The average of {array}", result="average", keywords="mean")
 @_numbers_help
-def mean(array: _Numbers) -> Value:
+@_answers_help
+def mean(array: _Numbers, answers: _Answers = None) -> Value:
     """Gives the average of a list of numbers."""
     return _calculated(array, "average")
 
 
 @action(Effect.PURE, title="Median", sentence="The median of {array}", result="median", keywords="middle")
 @_numbers_help
-def median(array: _Numbers) -> Value:
+@_answers_help
+def median(array: _Numbers, answers: _Answers = None) -> Value:
     """Gives the middle number of a list, or the average of the middle two."""
     return _calculated(array, "median")
 
@@ -282,6 +291,9 @@ def min_(array: _Numbers) -> Value:
 def _calculated(items: list[Value], how: Statistic) -> Value:
     if (result := figures(items, place_in()).calculate(how)) is None:
         raise DataError("The list has no numbers.", fix="Skip this step when the list is empty.")
+    if how not in ("min", "max") and (checks := row_checks()):
+        counted = checks.cells_to_add(items, is_sum=how == "sum")
+        return result if counted is items else figures(counted, place_in()).calculate(how)
     return result
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +16,7 @@ from tipeline.engine.effects.own_writes import OwnWrites
 from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.replay import Replay
 from tipeline.engine.effects.source_tables import SourceTables
+from tipeline.engine.effects.template_checks import template_checks
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
 from tipeline.engine.host import Host, Watcher
 from tipeline.engine.interpreter.effect_steps import EffectSteps
@@ -32,6 +34,7 @@ from tipeline.engine.variables.builtin_variables import BuiltinVariables
 from tipeline.engine.variables.corrections import Corrections
 from tipeline.engine.variables.globals import Globals
 from tipeline.sdk import Row, StepError, flow
+from tipeline.sdk.row_checks import checking_rows
 from tipeline.sdk.tags import TagRegion
 from tipeline.workflow.schema import MAX_NESTING
 
@@ -115,7 +118,12 @@ class Run:
 
     def run(self, watcher: Watcher | None = None) -> AttemptResult:
         self.shared.watcher = watcher
-        with closing(TagRegion()) as tags, tags.active():
+        checks = cache(partial(template_checks, self.shared, self.lane))
+        with (
+            closing(TagRegion()) as tags,
+            tags.active(),
+            checking_rows(lambda: checks() if self.lane.current else None),
+        ):
             return self._attempt()
 
     def outputs(self) -> Row:

@@ -104,6 +104,13 @@ def rounded(value: Value, digits: int = 0) -> Number:
     return _calculate(_round, value, digits)
 
 
+def for_reader(value: Value) -> Value:
+    """A fraction that does not end, such as 100 / 3, with two decimals or three digits. All else stays as it is."""
+    if type(value) is not float or not math.isfinite(value) or float(f"{value:.15g}") == float(f"{value:.12g}"):
+        return value
+    return rounded(value, max(2, 2 - exact(value).adjusted()))
+
+
 def ceiling(value: Value) -> Number:
     return in_unit(math.ceil(settled(exact(value))), unit_of(value))
 

@@ -38,10 +38,20 @@ def currencies_in(rows: list[Row], column: str) -> list[str]:
     return [codes[text] for text in texts]
 
 
-def check_one_currency(rows: list[Row], amounts: str) -> None:
-    """For a total in a template, which cannot ask."""
+def mixed_currencies(rows: list[Row], amounts: str) -> tuple[str, dict[str, int]] | None:
+    """If a column shows the amounts to be in several currencies: its name, and the first row in each currency."""
     named = currency_column(rows) if is_in_own_currency(amounts) else None
-    if named and len(found := sorted(set(currencies_in(rows, named)) - {""})) > 1:
+    firsts: dict[str, int] = {}
+    for at, currency in enumerate(currencies_in(rows, named) if named else ()):
+        firsts.setdefault(currency, at)
+    firsts.pop("", None)
+    return (named, firsts) if named and len(firsts) > 1 else None
+
+
+def check_one_currency(rows: list[Row], amounts: str) -> None:
+    """For a total in a template."""
+    if mixed := mixed_currencies(rows, amounts):
+        named, found = mixed[0], sorted(mixed[1])
         raise DataError(
             f"The total of “{amounts}” would add up {' and '.join(found[:2])}, as the column “{named}” shows.",
             fix=f"Take the rows of one currency first, such as {found[0]}. To add them all, use map and then sum.",

@@ -91,3 +91,22 @@ def _given_case() -> bool | None:
 def _case_counts(left: str, right: str) -> bool:
     given = _given_case()
     return is_cased_code(left) and is_cased_code(right) if given is None else given
+
+
+_sought: ContextVar[dict[tuple[str, str], None] | None] = ContextVar("sought", default=None)
+
+
+@contextmanager
+def noting_sought() -> Iterator[dict[tuple[str, str], None]]:
+    """This collects, in order, each column and text that conditions compare."""
+    token = _sought.set(found := dict[tuple[str, str], None]())
+    try:
+        yield found
+    finally:
+        _sought.reset(token)
+
+
+def note_sought(column: str, value: object) -> object:
+    if (found := _sought.get()) is not None and isinstance(value, str):
+        found[column, value] = None
+    return value

@@ -90,6 +90,8 @@ def display(value: Value) -> str:
         return "true" if value else "false"
     if isinstance(value, float):
         text = repr(value + 0.0)  # Which takes the sign off -0.0.
+        if len(text) > 16 and abs(value) < 1e9 and (near := float(f"{value:.15g}")) == float(f"{value:.12g}"):
+            text = repr(near)  # 0.30000000000000004 is what binary fractions make of 0.3.
         if "e" in text and 1e-21 < abs(value) < 1e21:
             return format(Decimal(text), "f")
         if text[-4:-3] != ".":

@@ -13,6 +13,7 @@ from tipeline.workflow.identifiers import with_identifiers
 from tipeline.workflow.item_variables import mark_item_variables
 from tipeline.workflow.model import Caching, Catalog, Workflow
 from tipeline.workflow.passwords import password_names, typed_passwords
+from tipeline.workflow.prose import mark_prose
 from tipeline.workflow.reading import Reading
 from tipeline.workflow.schema import SECTIONS, PipelineKeys, TopLevel, WorkflowCacheKeys
 from tipeline.workflow.source import Source
@@ -44,6 +45,7 @@ def compile_workflow(source: Source, catalog: Catalog) -> Workflow:
     for place, variable in declared.items():
         settle_first_value(workflow, variable, f"{place}/value", reading)
     workflow.encoded.update(encoded_variables(workflow))
+    mark_prose(workflow)
     quote_csv_lines(workflow)
     mark_item_variables(workflow, reading)
     check(workflow, reading)

@@ -75,6 +75,8 @@ class Step:
     cache: Caching | None = None
     overwrite: bool = False
     """Whether the step may replace what another item has made, or a file that is too large to keep for undo."""
+    writes_mail: bool = False
+    """Whether the step makes the text of a mail."""
     item_variables: frozenset[str] = frozenset()
     """For a loop: the variables that its steps set, and that a pass must not inherit from the pass before."""
     set_before: frozenset[str] = frozenset()

@@ -144,7 +144,7 @@ class StepCompiler:
                 message = f"“{name}” must be written out: it cannot hold a template."
                 self._reading.report(place, message, code="about_parameters")
                 return
-            step.dynamic[name] = compile_value(value, _as_formatted(step, parameter))
+            step.dynamic[name] = compile_value(value, as_formatted(step, parameter))
         else:
             try:
                 step.fixed |= bind(step.action.parameters, {name: value}, Path(self._reading.source.folder))
@@ -157,7 +157,7 @@ class StepCompiler:
                 step.dynamic[name] = compile_value(value)
 
 
-def _as_formatted(step: Step, parameter: Parameter) -> Parameter:
+def as_formatted(step: Step, parameter: Parameter) -> Parameter:
     """Applies the `format` of “Compose a text”, which says how the values in its text are quoted."""
     if step.action_name != "string.template" or (kind := step.params.get("format")) in (None, "plain"):
         return parameter

@@ -80,7 +80,7 @@ def test_a_page_with_different_tables_asks_which(act, read):
     page = TABLE + "<table><tr><th>Card<th>Limit<tr><td>Visa<td>500</table>"
     assert read(page, "a.xls", columns=["Card"]) == [{"Card": "Visa"}]
     question = act.question("table.read", path="a.xls")
-    assert [choice.params for choice in question.choices] == [{"sheet": "Table 1"}, {"sheet": "Table 2"}]
+    assert question.choices[1].params == {"sheet": "Table with Card and Limit"}
     assert question.rows[1] == {"Name": "Table 2", "Headings": "Card and Limit"}
     assert act("table.read", path="a.xls", sheet="Table 1") == ROWS
 

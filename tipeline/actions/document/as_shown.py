@@ -7,7 +7,7 @@ from jinja2 import nodes
 
 from tipeline.actions.document.holes import AS_SHOWN, reference, through
 from tipeline.actions.document.leftovers import text_of
-from tipeline.sdk import Context, Value, arithmetic
+from tipeline.sdk import Context, Value, arithmetic, display
 from tipeline.sdk.currencies import currency_of, sign_of
 from tipeline.tables.common.looks import NumberLook
 
@@ -30,12 +30,18 @@ def print_as_shown(template: nodes.Template) -> None:
         holder = parts[number] if _is_plain_field(parts[number]) else None
         value = holder.node if isinstance(holder, nodes.Filter) else parts[number]
         if not value or not (found := reference(value)):
+            if not isinstance(parts[number], nodes.TemplateData) and not _is_rounded(parts[number]):
+                output.nodes[at] = through(parts[number], AS_SHOWN, nodes.Const(None), nodes.Const(""), nodes.Const(0))
             continue
         before = "".join(map(_typed, parts[max(number - 2, 0) : number])).rpartition("</w:p>")[2]
         after = "".join(map(_typed, parts[number + 1 : number + 3])).partition("</w:p>")[0]
         before, after = text_of(before).rstrip(), text_of(after).lstrip()
         has_unit = bool(sign_of(before[-4:]) or sign_of(after[:4]) or _TYPED_UNIT.match(after))
         output.nodes[at] = through(parts[number], AS_SHOWN, value, found[1], nodes.Const(has_unit))
+
+
+def _is_rounded(node: nodes.Expr) -> bool:
+    return isinstance(node, nodes.Filter) and node.name == "round"
 
 
 def _is_plain_field(node: nodes.Expr) -> bool:
@@ -62,7 +68,8 @@ def as_shown(run: Context, language: str, printed: Value, value: Value, name: Va
     from babel.numbers import format_decimal
 
     if type(value) not in (int, float) or abs(value) >= 1e15 or not (spelled := run.look_of(str(name), value)):
-        return printed
+        short = arithmetic.for_reader(value)
+        return display(short) if short is not value and printed == display(value) else arithmetic.for_reader(printed)
     sign, decimals = NumberLook.read(spelled)
     number = arithmetic.settled(arithmetic.exact(value).scaleb(2 * (sign == "%")))
     own = max(-int(number.normalize().as_tuple().exponent), 0)

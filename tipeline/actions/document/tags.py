@@ -31,6 +31,7 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.currency_columns import check_one_currency
+from tipeline.sdk.row_checks import row_checks
 from tipeline.sdk.series import figures, place_in
 from tipeline.sdk.yes_no import says_no
 
@@ -143,6 +144,8 @@ class TemplateTags(ImmutableSandboxedEnvironment):
         values = [_known(item if attribute is None else self.getitem(item, attribute)) for item in rows]
         if attribute and all(isinstance(row, dict) for row in rows):
             check_one_currency(rows, attribute)
+            if (checks := row_checks()) and len(counted := checks.rows_to_add(rows, attribute)) < len(rows):
+                values = [row[attribute] for row in counted]
         return figures(values, place_in(attribute or "")).calculate("sum")
 
 
@@ -209,7 +212,7 @@ def _as_text(_: Any, value: Value) -> Markup:
     if callable(value) and not isinstance(value, Undefined):
         raise SecurityError("a tag names something that is not a value.")
     if isinstance(value, float) and not value.is_integer():
-        value = float(f"{value:.15g}")  # As a spreadsheet shows it: 0.1 + 0.2 is 0.3.
+        value = float(f"{value:.15g}")  # As a spreadsheet shows it.
     text = re.sub(r"\r\n?|[\v\f]", "\n", _NOT_IN_XML.sub("", display(_known(value))))
     # docxtpl would turn {_{ in a value into {{.
     return Markup(str(escape(text)).replace("_", "&#95;"))

@@ -93,6 +93,7 @@ def send(
     secure: Annotated[bool | None, Field(label="Encrypt from the start", advanced=True)] = None,
     user: Annotated[str, Field(advanced=True)] = "",
     pass_: Annotated[Secret, Field(label="Password", advanced=True)] = "",
+    answers: Annotated[dict[str, str] | None, Field(advanced=True, literal=True)] = None,
 ) -> bool:
     """Sends a mail, and keeps a copy in the account's Sent folder. If the server refuses one address, nobody gets it.
 
@@ -113,6 +114,7 @@ def send(
         secure: TLS from the start. Otherwise STARTTLS is used where the server offers it.
         user: The login, on a server that asks for one.
         pass_: The login's password.
+        answers: What you have answered to the questions about values in the text, so that none is asked again.
     """
     from tipeline.connectors.mail.imap import open_mailbox
     from tipeline.connectors.mail.smtp import deliver

@@ -40,7 +40,7 @@ def render_template(
         html: Whether to escape the values. Unless given, they are escaped if the template has HTML tags.
     """
     filled = quoting.Filled.of(template)
-    if not filled.outline.replace(quoting.SLOT, "").strip():
+    if all(part.typed for part in filled.parts) or not filled.outline.replace(quoting.SLOT, "").strip():
         return run.render(str(template), data or {}, html=html)
     # Values that the step has put beside typed text are not read as a template.
     source = "".join(part.text if part.typed else f"{{{{ _parts[{i}] }}}}" for i, part in enumerate(filled.parts))

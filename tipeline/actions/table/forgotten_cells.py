@@ -6,23 +6,19 @@ from datetime import date
 from itertools import combinations
 
 from tipeline.actions.table.mistyped_dates import Slip, slips_in
-from tipeline.sdk import Choice, Context, Question, Row, StepError, Value, arithmetic, display
+from tipeline.sdk import Context, Row, StepError, Value, arithmetic, display
 from tipeline.sdk.series import is_blank, is_date
 from tipeline.tables.common.gaps import NOT_YET, forgotten, is_figure
-from tipeline.tables.common.grid import Grid
 from tipeline.tables.common.names import columns_of, find_column
-from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, confirm_skipping, rows_named, without_key
 from tipeline.tables.common.words import plain, subject_of
 
-FEWEST_ROWS = 4
-"""A shorter table does not show that a total or a join needs every row."""
 _ASKED = {
     "year": "Is its year right?",
     "month": "Is its month right?",
     "order": "Are its day and month the right way round?",
     "date": "Is that date right?",
 }
-_SHOWN = 10
 _MOST_PROBED_ROWS = 50
 _MOST_PROBED_DAYS = 400
 _MOST_FACTORS = 12
@@ -158,19 +154,19 @@ def confirm_empty_figures(
     """This asks before a total skips a row whose figure seems to have been forgotten."""
     for asked in summed if len(rows) >= FEWEST_ROWS else ():
         if places := forgotten_figures(rows, name := find_column(asked, rows[0]) or asked):
-            message = (
-                f"{rows_named(places, '')} has nothing under “{name}”, which the other rows fill. "
-                "If the figure was forgotten, fill it in."
-            )
-            answer_about(run, f"empty “{name}”", message, {"skip": "Leave it out of the total"}, rows, places, answers)
+            confirm_skipping(run, rows, name, places, answers)
 
 
 def confirm_empty_keys(
-    run: Context, rows: list[Row], name: str, answers: Mapping[str, str] | None, table: str = ""
+    run: Context,
+    rows: list[Row],
+    name: str,
+    answers: Mapping[str, str] | None,
+    table: str = "",
+    has_match: Callable[[int], bool] = lambda _: False,
 ) -> None:
-    """This asks about a row that has a figure, but lacks the key by which the other rows are matched."""
-    empty = forgotten(rows, name) if len(rows) >= FEWEST_ROWS else []
-    if places := [at for at in empty if any(is_figure(heading, cell) for heading, cell in rows[at].items())]:
+    """This asks about a row that has a figure, but lacks a key by which the other rows are matched."""
+    if places := [at for at in without_key(rows, name) if not has_match(at)]:
         message = (
             f"{rows_named(places, table)} has a figure but nothing under “{name}”, so it would match no row. "
             "To count it, fill in that cell."
@@ -189,22 +185,3 @@ def _factors_of(rows: list[Row], name: str) -> tuple[str, str] | None:
         if all(abs(row[one] * row[other] - row[name]) < 0.0051 for row in filled):
             return one, other
     return None
-
-
-def rows_named(places: list[int], table: str) -> str:
-    return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{f' (and {len(places) - 1:,} more)' * (len(places) > 1)}"
-
-
-def answer_about(
-    run: Context,
-    topic: str,
-    message: str,
-    choices: dict[str, str],
-    rows: list[Row],
-    places: list[int],
-    answers: Mapping[str, str] | None,
-) -> str:
-    if (given := Asker(Grid("", []), run.ask, answers or {}).knows(topic)) in choices:
-        return str(given)
-    buttons = [Choice(key, label, {"answers": {topic: key}}) for key, label in choices.items()]
-    return run.ask(Question(topic, message, buttons, [{"Row no.": at + 1} | rows[at] for at in places[:_SHOWN]]))

@@ -16,7 +16,6 @@ from tipeline.actions.table.fields import (
 )
 from tipeline.actions.table.forgotten_cells import confirm_empty_keys
 from tipeline.actions.table.leading_zeros import Key, LeadingZeros, with_zeros_settled, zeros_help
-from tipeline.actions.table.similar_keys import SimilarKeys, similar_pairs
 from tipeline.sdk import (
     Choice,
     Column,
@@ -36,6 +35,7 @@ from tipeline.sdk.strays import check_all_dates
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.limits import MAX_CELLS
 from tipeline.tables.common.names import columns_named, columns_of, match_keys
+from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
 
@@ -83,13 +83,13 @@ def join(
         wanted = _with_similar_keys(
             similar, _KeyedRows(rows, own_keys, wanted), _KeyedRows(lookup, their_keys, offered)
         )
-    if if_missing != "fail" and len(own_keys) == 1:
-        confirm_empty_keys(run, rows, own_keys[0], answers)
     index: dict[Hashable, list[Row]] = {}
     for key, addition in zip(offered, additions, strict=True):
         index.setdefault(key, []).append(addition)
     index.pop(("",) * len(keys), None)
     found = [index.get(key, ()) for key in wanted]
+    for name in own_keys if if_missing != "fail" else ():
+        confirm_empty_keys(run, rows, name, answers, has_match=lambda at: bool(found[at]))
 
     def about(places: list[int], what: str) -> str:
         key = " and ".join(f"{name} is {describe(rows[places[0]].get(name))}" for name in own_keys)
@@ -117,27 +117,42 @@ class _KeyedRows(NamedTuple):
     columns: list[str]
     keys: list[Key]
 
-    def places(self) -> dict[str, int]:
-        """Each key as one text, with a row that has it."""
-        return {" / ".join(map(str, key)): at for key, at in {key: at for at, key in enumerate(self.keys)}.items()}
+    def places(self, parts: Sequence[int]) -> dict[Key, dict[str, int]]:
+        """By the rest of a key: these parts of it as one text, with a row that has them."""
+        found: dict[Key, dict[str, int]] = {}
+        for key, at in {key: at for at, key in enumerate(self.keys)}.items():
+            rest = tuple(part for place, part in enumerate(key) if place not in parts)
+            found.setdefault(rest, {})[" / ".join(str(key[place]) for place in parts)] = at
+        return found
 
-    def shown(self, at: int) -> str:
-        return " / ".join(display(self.rows[at].get(name)) for name in self.columns)
+    def shown(self, at: int, parts: Sequence[int]) -> str:
+        return " / ".join(display(self.rows[at].get(self.columns[place])) for place in parts)
 
 
 def _with_similar_keys(similar: SimilarKeys, own: _KeyedRows, other: _KeyedRows) -> list[Key]:
-    """A key without a match becomes the one that it resembles, if the user says that they are the same."""
+    """A key without a match becomes the one that it resembles, if the user says that they are the same.
+
+    Of several columns, each is looked at among the rows that agree in the others, and then all are together.
+    """
     missing = set(own.keys).difference(other.keys)
     if not any(char.isalpha() for key in missing for char in "".join(map(str, key))):
         return own.keys
-    wanted, offered = own.places(), other.places()
     meant: dict[Key, Key] = {}
-    for lone, twin in similar_pairs(wanted, offered):
-        at, there = wanted[lone], offered[twin]
-        if own.keys[at] in meant or "" in own.keys[at] or "" in other.keys[there]:
-            continue
-        if similar.are_same(own.shown(at), other.shown(there), f"row {at + 1}", "the other table"):
-            meant[own.keys[at]] = other.keys[there]
+    seen: set[tuple[Key, Key]] = set()
+    every = range(len(own.columns))
+    for parts in dict.fromkeys([*((place,) for place in every), tuple(every)]):
+        offered = other.places(parts)
+        for rest, wanted in own.places(parts).items():
+            for lone, twin in similar_pairs(wanted, offered[rest]) if rest in offered else ():
+                at, there = wanted[lone], offered[rest][twin]
+                pair = own.keys[at], other.keys[there]
+                if pair[0] in meant or pair in seen or "" in pair[0] or "" in pair[1]:
+                    continue
+                seen.add(pair)
+                if similar.are_same(
+                    own.shown(at, parts), other.shown(there, parts), f"row {at + 1}", "the other table"
+                ):
+                    meant[pair[0]] = pair[1]
     return [meant.get(key, key) for key in own.keys]
 
 

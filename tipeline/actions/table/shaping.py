@@ -1,6 +1,8 @@
 """Choosing and ordering rows and columns."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Literal
 
 from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, rows_help
@@ -16,12 +18,15 @@ from tipeline.sdk import (
     Row,
     RowCondition,
     RowFormula,
+    StepError,
     Table,
     action,
 )
+from tipeline.sdk.likeness import noting_sought
 from tipeline.sdk.same_text import only_alike
-from tipeline.sdk.series import in_order, natural, place_in, sort_keys
+from tipeline.sdk.series import in_order, is_blank, natural, place_in, sort_keys
 from tipeline.tables.common.names import column_named, columns_named, columns_of, match_keys
+from tipeline.tables.common.sought_keys import Cells, respelled, with_cells
 
 
 @action(Effect.PURE, title="Filter rows", sentence="Keep the rows of {rows} where {where}", result="rows",
@@ -44,8 +49,40 @@ def filter_(
         match_case: Whether "Paid" differs from "PAID". Unless given, only codes such as aB1 and Ab1 do.
     """
     rows = with_tested_dates(run, rows, where, answers)
-    kept = passing(run, rows, lambda: list(for_each_row(run, rows, where)), leading_zeros, match_case)
+
+    def tested(some: list[Row]) -> list[bool]:
+        return passing(run, some, lambda: list(for_each_row(run, some, where)), leading_zeros, match_case)
+
+    with noting_sought() as sought:
+        kept = tested(rows)
+    if (settled := _with_sought_spellings(run, rows, sought, where, kept, answers)) is not rows:
+        kept = tested(settled)
     return [row for row, keep in zip(rows, kept, strict=True) if keep]
+
+
+def _with_sought_spellings(
+    run: Context,
+    rows: list[Row],
+    sought: Collection[tuple[str, str]],
+    where: RowCondition,
+    kept: list[bool],
+    answers: Answers,
+) -> list[Row]:
+    def changes(name: str, cells: Cells) -> bool:
+        with suppress(StepError):
+            return any(
+                # A test that keeps a row with an empty cell, as != does, does not miss it.
+                bool(where({"row": rows[at] | {name: cell}})) != kept[at]
+                and not (kept[at] and is_blank(rows[at].get(name)))
+                for at, cell in cells.items()
+            )
+        return True
+
+    for asked in dict.fromkeys(column for column, _ in sought):
+        name = asked if asked in rows[0] else only_alike(asked, rows[0]) or asked
+        texts = [text for column, text in sought if column == asked]
+        rows = with_cells(rows, name, respelled(run, rows, name, texts, partial(changes, name), answers))
+    return rows
 
 
 @action(Effect.PURE, title="Add a column", sentence="Add the column {name} to {rows}", result="rows",

@@ -9,12 +9,12 @@ from tipeline.actions.table.currencies import Currencies, currencies_help, group
 from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, picked, rows_help
 from tipeline.actions.table.forgotten_cells import confirm_empty_figures, with_amounts_settled
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
-from tipeline.actions.table.pasted_rows import with_copies_settled
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.periods import keys_of
 from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, place_in, sort_keys
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.names import columns_named, match_key, match_keys
+from tipeline.tables.common.pasted_rows import with_copies_settled
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]

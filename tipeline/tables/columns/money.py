@@ -9,6 +9,7 @@ from tipeline.sdk.currencies import codes_of, currency_of, sign_of
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.measures import measure_in, measure_of
+from tipeline.tables.common.number_formats import CountrySign
 from tipeline.tables.common.options import Credit
 from tipeline.tables.common.prices import period_of
 from tipeline.tables.common.profile import cell_at, kind_of
@@ -169,6 +170,9 @@ def usual_currencies(column: TextColumn, stated: str, totals: Sequence[int], tit
 def mixed_currencies(column: TextColumn, marks: list[str], ask: Asker) -> tuple[str, list[Value]] | None:
     """If the column has several: what the user wants done, and each cell's currency."""
     by_mark = {mark: sign_of(mark) or None for mark in set(marks)}
+    if len({mark.currency for mark in marks if type(mark) is CountrySign}) > 1:
+        codes = [mark.currency if type(mark) is CountrySign else by_mark[mark] for mark in marks]
+        return _asked("currencies", column, codes, CURRENCY_CHOICES, ask)
     if len({currency_of(sign) for sign in by_mark.values() if sign}) < 2:
         return None
     return _asked("currencies", column, list(map(by_mark.__getitem__, marks)), CURRENCY_CHOICES, ask)

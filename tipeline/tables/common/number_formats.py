@@ -1,5 +1,6 @@
 """What an Excel number format adds to the meaning of a number: a sign such as Cr, $ or %, or the zeros of a code."""
 
+import locale
 import operator
 import re
 import unicodedata
@@ -7,13 +8,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from tipeline.sdk.currencies import codes_of
 from tipeline.tables.common.grid import Percent
 
 BUILT_IN = dict.fromkeys((5, 6, 7, 8, 42, 44), '"$"0') | dict.fromkeys((9, 10), "0%")
 """The formats with a sign that a file need not spell out, by their numbers."""
 
 _TOKEN = re.compile(
-    r"""  "(?P<quoted>[^"]*)" | \\(?P<escaped>.) | \[\$(?P<currency>[^\]-]*)[^\]]*\]
+    r"""  "(?P<quoted>[^"]*)" | \\(?P<escaped>.) | \[\$(?P<currency>[^\]-]*)-?(?P<country>[^\]]*)\]
         | \[(?P<comparison>[<>]=?|<>|=)\s*(?P<bound>-?\d+(?:\.\d+)?)\] | \[[^\]]*\] | [_*].
         | (?P<number>General|E[+-]|[0#?.,%@]) | (?P<end>;) | (?P<plain>.)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
@@ -22,6 +24,12 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "<>": operator.ne,
 }  # fmt: skip
 _DIGITS = ("0", "#", "?")
+
+
+class CountrySign(str):
+    """A sign such as $ or kr, with the `currency` that its format's country shows it to mean."""
+
+    currency: str
 
 
 @dataclass(frozen=True)
@@ -110,6 +118,7 @@ def _section(tokens: list[re.Match[str]]) -> Section:
     if number.endswith(","):  # It shows thousands or millions and says so, but the cell holds the whole number.
         after = re.sub(r"^\s*[^\W\d]+\.?", "", after)
     sign = " ".join(filter(None, (_meaningful(before), _meaningful(after))))
+    sign = next((_of_country(sign, token["currency"], token["country"]) for token in tokens if token["currency"]), sign)
     has_minus = bool(
         (re.search("[-−]", before) and not re.search(r"[^\W\d]-", before))
         or (after.strip() in ("-", "−") and ".0" in number)
@@ -127,6 +136,20 @@ def _section(tokens: list[re.Match[str]]) -> Section:
         code = tuple(None if token["number"] else text for token, text in zip(tokens, texts, strict=True))
         return Section(condition, code=code, zeros=zeros)
     return Section(condition, sign, has_minus=has_minus, decimals=decimals)
+
+
+def _of_country(text: str, sign: str, country: str) -> str:
+    """A format names its country by Windows' number, as in [$$-1009], or as in [$$-en-CA]."""
+    if len(codes := codes_of(sign)) < 2:
+        return text
+    from babel.numbers import get_territory_currencies
+
+    name = locale.windows_locale.get(int(country, 16), "") if re.fullmatch(r"[\da-fA-F]+", country) else country
+    if not (own := set(get_territory_currencies(name[-2:].upper())).intersection(codes)):
+        return text
+    marked = CountrySign(text)
+    marked.currency = min(own)
+    return marked
 
 
 def _meaningful(text: str) -> str:

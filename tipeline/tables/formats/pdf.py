@@ -9,7 +9,7 @@ from tipeline.tables.common.grid import Grid
 from tipeline.tables.common.names import find_column
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.words import label_of, plain
-from tipeline.tables.formats.sheet_choice import Rows, ask_which, having
+from tipeline.tables.formats.sheet_choice import Rows, ask_which, having, title_for
 from tipeline.tables.pdf.cells import PdfGrid
 from tipeline.tables.pdf.grids import pdf_grids
 from tipeline.tables.pdf.kinds import is_money
@@ -29,10 +29,11 @@ def read_pdf_table(run: Context, path: Path, options: ReadOptions) -> Grid:
     grids = {f"Table {number}": grid for number, grid in enumerate(found, 1)}
     if not found:
         raise DataError(f"{path.name} has no table.", fix="Read its text instead.")
+    sheet = title_for(options.sheet, {title: grid.rows for title, grid in grids.items()}, path.name)
     if len(found) == 1:
         return found[0]
-    if options.sheet:
-        if (title := find_column(options.sheet, grids)) is None:
+    if sheet:
+        if (title := find_column(sheet, grids)) is None:
             raise DataError(f"{path.name} has no “{options.sheet}”. {choices_hint(options.sheet, grids)}")
         return grids[title]
     tables = _without_copies({title: grid.rows for title, grid in grids.items()})

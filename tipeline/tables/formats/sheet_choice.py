@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
-from tipeline.sdk import Choice, Context, Question, Value, display
+from tipeline.sdk import Choice, Context, DataError, Question, Row, Value, display
 from tipeline.tables.common.grid import is_blank, listed
 from tipeline.tables.common.names import folded
 from tipeline.tables.common.profile import is_typed
@@ -14,6 +14,7 @@ Rows: TypeAlias = Sequence[Sequence[Value]]
 FIRST_ROWS = 40
 """As many as it takes to tell what a sheet is."""
 _MOST_CHOICES = 12
+_BY_HEADINGS = "Table with "
 
 
 def choose_sheet(run: Context, name: str, sheets: Mapping[str, Rows], active: str, columns: Sequence[str]) -> str:
@@ -38,12 +39,37 @@ def choose_sheet(run: Context, name: str, sheets: Mapping[str, Rows], active: st
 
 
 def ask_which(run: Context, message: str, tables: Mapping[str, Rows], likely: str = "") -> str:
+    def remembered(title: str) -> Row:
+        """Table 2 is only a place, at which the next file may have another table."""
+        if not re.fullmatch(r"Table \d+", title):
+            return {"sheet": title}
+        sheet = _BY_HEADINGS + _named(tables[title])
+        return {"sheet": sheet} if _fitting(sheet, tables) == [title] else {}
+
     offered = [title for at, title in enumerate(tables) if at < _MOST_CHOICES or title == likely]
     if len(offered) < len(tables):
         message += " For one that is not listed, set the step's Sheet."
-    choices = [Choice(title, f"Read {title}", {"sheet": title}) for title in offered]
-    shown = [{"Name": title, "Headings": listed(headings_of(tables[title]), 8)} for title in offered]
+    choices = [Choice(title, f"Read {title}", remembered(title)) for title in offered]
+    shown = [{"Name": title, "Headings": _named(tables[title])} for title in offered]
     return run.ask(Question("sheet", message, choices, shown))
+
+
+def title_for(sheet: str, tables: Mapping[str, Rows], name: str) -> str:
+    """A sheet such as "Table with Card and Limit" stands for the one table with those headings."""
+    if sheet in tables or not sheet.startswith(_BY_HEADINGS):
+        return sheet
+    if len(fitting := _fitting(sheet, tables)) != 1:
+        message = f"{name} has {'several tables' if fitting else 'no table'} with {sheet.removeprefix(_BY_HEADINGS)}."
+        raise DataError(message, fix="Check the file, or empty the step's Sheet to be asked which table is meant.")
+    return fitting[0]
+
+
+def _fitting(sheet: str, tables: Mapping[str, Rows]) -> list[str]:
+    return [title for title, rows in tables.items() if folded(_BY_HEADINGS + _named(rows)) == folded(sheet)]
+
+
+def _named(rows: Rows) -> str:
+    return listed(headings_of(filled_rows(rows)), 8)
 
 
 def having(columns: Sequence[str], tables: Mapping[str, Rows]) -> dict[str, Rows]:

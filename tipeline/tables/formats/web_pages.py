@@ -61,10 +61,11 @@ def read_web_table(run: Context, name: str, pages: list[str], options: ReadOptio
     if len(set(titles)) != len(tables):
         titles = [f"Table {number}" for number in range(1, len(tables) + 1)]
     named = dict(zip(titles, tables, strict=False))
+    sheet = sheet_choice.title_for(options.sheet, {title: table.rows for title, table in named.items()}, name)
     if len(named) == 1:
         title = titles[0]
-    elif options.sheet:
-        title = sheet_named(options.sheet, titles, name)
+    elif sheet:
+        title = sheet_named(sheet, titles, name)
     else:
         title = _choose(run, name, named, options)
     table = named[title]

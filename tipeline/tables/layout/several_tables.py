@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import count, pairwise
 
-from tipeline.sdk import display
+from tipeline.sdk import Row, display
 from tipeline.tables.common.grid import Grid, listed
 from tipeline.tables.common.names import folded
 from tipeline.tables.common.profile import Cells, cell_at, filled, is_typed, kind_of, kinds_of, typed_columns
@@ -13,6 +13,7 @@ from tipeline.tables.layout.body import rows_under
 from tipeline.tables.layout.headings import heading_rows, heads, is_detail, looks_like_data, rows_from
 
 _MOST_TABLES = 20
+_NAMING_HEADINGS = 8
 
 
 def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> range | None:
@@ -26,18 +27,35 @@ def chosen_table(grid: Grid, headings: range, ask: Asker, *, is_named: bool) -> 
     if len(starts) == 1:
         return None
     is_named = is_named or (not above and len(below) == 1 and _is_summary(grid, below[0]))
-    choices = {}
+    choices, named = {}, {}
     for number, at in enumerate(starts, 1):
         names = [display(grid.rows[at][place]).strip() for place in filled(grid.rows[at])]
         choices[str(number)] = f"From {grid.where(at)}: {listed(names, 3)}"
+        named[str(number)] = ", ".join(names[:_NAMING_HEADINGS])
     message = f"{grid.name} has {len(starts)} tables, with headings on {grid.where(*starts)}. Which one is meant?"
-    chosen = 0 if is_named else int(ask("table", message, choices, starts)) - 1
+    chosen = 0 if is_named else int(_which(ask, message, choices, named, starts)) - 1
     if chosen + 1 == len(starts):
         return range(starts[chosen], len(grid.rows))
     end = starts[chosen + 1]
     before = next((at for at in range(end - 1, starts[chosen], -1) if len(filled(grid.rows[at])) != 1), end - 1)
     has_title = not any(map(is_typed, grid.rows[before]))
     return range(starts[chosen], before + 1 if has_title else end)
+
+
+def _which(ask: Asker, message: str, choices: dict[str, str], named: dict[str, str], starts: list[int]) -> str:
+    """A table is remembered by its headings, since the next file may have one more or one less above it."""
+
+    def keys_for(headings: str) -> list[str]:
+        return [key for key, own in named.items() if folded(own) == folded(headings)]
+
+    def remembered(key: str) -> Row:
+        return {"answers": {"table": named[key]}} if keys_for(named[key]) == [key] else {}
+
+    if (given := ask.knows("table")) and not given.isdecimal():
+        if len(keys := keys_for(given)) == 1:
+            return keys[0]
+        ask = replace(ask, answers={})
+    return ask("table", message, choices, starts, remembered)
 
 
 def first_block(grid: Grid, header: int) -> int:

@@ -50,6 +50,13 @@ def grid_of(name: str, table: PdfTable, doubts: Doubts) -> PdfGrid:
     names = [name or f"Column {at}" for at, name in enumerate(names, 1)]
     pages = table.parts[0].page.number, table.parts[-1].page.number
     grid = PdfGrid(name, [list(names), *map(list, rows)], merged=merged, sums=sums, has_whole_rows=True, pages=pages)
+    grid.struck = {
+        (at, column)
+        for at, row in enumerate(found, 1)
+        for line in row
+        for column, phrase in line.phrases.items()
+        if any(word.struck for word in phrase.words)
+    }
     titles = page_titles(table)
     starts = {row[0].part: at for at, row in reversed(list(enumerate(found, 1)))}
     if len(starts) > 1:

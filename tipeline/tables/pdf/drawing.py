@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,6 +16,8 @@ _THICKEST_RULE_POINTS = 3
 _MOST_RULE_SEGMENTS = 20_000
 # Of the letters' size. Where no space is typed, only a small gap stands for one.
 _TOUCHING, _WIDEST_IN_WORD, _WIDEST_GAP, _WIDEST_SPACE = 0.1, 0.3, 0.42, 0.75
+_STROKE_HEIGHTS = 0.52, 0.14
+"""Of the letters' size, above their baseline."""
 _LINE_END_HYPHENS = {2: "-", 0xFFFE: "-", 0xAD: "-"}
 
 Box = tuple[float, float, float, float]
@@ -32,7 +35,9 @@ class Drawing:
             self._angle = 90 * max(angles, key=angles.__getitem__, default=0)
             self._view = PdfMatrix().rotate(self._angle).scale(1, -1)
             self._read_words(text)
+        self._thin: list[Rule] = []
         self._read_rules(page)
+        self._find_struck(page)
         _, top, _, bottom = self._view.on_rect(*page.get_bbox())
         self.edges = top, bottom
 
@@ -108,12 +113,25 @@ class Drawing:
                     if not self._add_rule(box := (min(xs), min(ys), max(xs), max(ys))):
                         self._add_area(box, areas.setdefault(_colour(part), []))
 
+    def _find_struck(self, page: PdfPage) -> None:
+        """A line through the middle of a word strikes it out, and is no border between rows."""
+        lines = sorted({*self._thin, *_strike_marks(page, self._view)})
+        strokes: set[Rule] = set()
+        for at, word in enumerate(self.words):
+            top, bottom = (word.base - word.size * height for height in _STROKE_HEIGHTS)
+            level = lines[bisect_left(lines, (top,)) : bisect_left(lines, (bottom,))]
+            through = {line: min(line.end, word.right) - max(line.start, word.left) for line in level}
+            if sum(width for width in through.values() if width > 0) > (word.right - word.left) / 2:
+                self.words[at] = word._replace(struck=True)
+                strokes |= {line for line, width in through.items() if width > 0}
+        self.across += [line for line in self._thin if line not in strokes]
+
     def _add_rule(self, box: Box) -> bool:
         left, top, right, bottom = box
         if min(right - left, bottom - top) > _THICKEST_RULE_POINTS:
             return False
         if right - left > bottom - top:
-            self.across.append(Rule((top + bottom) / 2, left, right))
+            self._thin.append(Rule((top + bottom) / 2, left, right))
         else:
             self.down.append(Rule((left + right) / 2, top, bottom))
         return True
@@ -126,6 +144,20 @@ class Drawing:
                 return
         of_its_colour.append(box)
         self.across += [Rule(top, left, right), Rule(bottom, left, right)]
+
+
+def _strike_marks(page: PdfPage, view: PdfMatrix) -> Iterator[Rule]:
+    """The strokes that somebody has added in a PDF viewer."""
+    quad = raw.FS_QUADPOINTSF()
+    for at in range(raw.FPDFPage_GetAnnotCount(page)):
+        mark = raw.FPDFPage_GetAnnot(page, at)
+        is_stroke = raw.FPDFAnnot_GetSubtype(mark) == raw.FPDF_ANNOT_STRIKEOUT
+        for part in range(raw.FPDFAnnot_CountAttachmentPoints(mark) if is_stroke else 0):
+            raw.FPDFAnnot_GetAttachmentPoints(mark, part, quad)
+            corners = (quad.x1, quad.y1), (quad.x2, quad.y2), (quad.x3, quad.y3), (quad.x4, quad.y4)
+            xs, ys = zip(*(view.on_point(*corner) for corner in corners), strict=True)
+            yield Rule((min(ys) + max(ys)) / 2, min(xs), max(xs))
+        raw.FPDFPage_CloseAnnot(mark)
 
 
 def _slant(text: PdfTextPage, at: int) -> tuple[float, float]:

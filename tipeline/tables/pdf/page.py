@@ -25,6 +25,7 @@ class Word(NamedTuple):
     """Whether no more than a space parts it from the word before."""
     sure: bool = True
     """False where recognition had to guess."""
+    struck: bool = False
 
 
 class Rule(NamedTuple):

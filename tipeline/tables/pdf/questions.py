@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tipeline.sdk import Context, Row
-from tipeline.tables.common.grid import Grid
+from tipeline.tables.common.grid import Grid, listed
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.pdf.columns import Cells
 from tipeline.tables.pdf.table import TablePart
@@ -36,7 +36,10 @@ class Doubts:
         if unsure:
             where = f"page {part.page.number} of {self._name}"
             message = f"“{unsure[0]['Read as']}” on {where} may have been misread. Compare these lines with the scan."
-            self._ask(f"unsure words on {where}", message, {"use": "They are right: use them"}, unsure)
+            # The answer is for these words, and not for those on the same page of the next scan.
+            words = list(dict.fromkeys(each["Read as"] for each in unsure))
+            topic = f"unsure words {listed(words, len(words))} on {where}"
+            self._ask(topic, message, {"use": "They are right: use them"}, unsure)
 
     def is_rest_of_row(self, line: Cells, above: Cells) -> bool:
         message = (

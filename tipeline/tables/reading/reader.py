@@ -132,6 +132,7 @@ def text_rows(
         return []
     asker = Asker(grid, run.ask, options.answers)
     layout, headings = _lay_out(grid, heading_rows(grid, header, confirmed=False), None, options, asker, reading=True)
+    layout.body = _without_struck(grid, layout.body, asker)
     headings, cells = _with_groups(grid, layout, headings)
     positions = _positions(headings, cells)
     tell(run, [account_of(grid)])
@@ -337,7 +338,8 @@ def _has_headings(grid: Grid, header: int, ask: Asker, reading: bool) -> bool:
             message,
             choices,
             rows_from(grid, header, 4),
-            lambda key: {"headerRow": grid.number(header) if key == "headings" else 0},
+            # Not by the row's number, which a longer title in the next file would change.
+            lambda key: {"answers": {"first row": key}} if key == "headings" else {"headerRow": 0},
         )
         == "headings"
     )

@@ -5,7 +5,15 @@ Liquid is slow to import, so it is imported only when something is compiled.
 
 from tipeline.sdk import Value
 from tipeline.sdk.parameters import Parameter
-from tipeline.workflow.templates.compiled import ENCODERS, Compiled, Reference, TemplateSyntaxError, has_template
+from tipeline.workflow.templates.compiled import (
+    ENCODERS,
+    Compiled,
+    Evaluate,
+    Prose,
+    Reference,
+    TemplateSyntaxError,
+    has_template,
+)
 from tipeline.workflow.templates.lookup import Extended, Lazy, Names, UnknownName
 
 __all__ = [
@@ -18,6 +26,7 @@ __all__ = [
     "TemplateSyntaxError",
     "UnknownName",
     "compile_condition",
+    "compile_prose",
     "compile_value",
     "has_template",
     "render",
@@ -28,6 +37,12 @@ def compile_value(value: Value, parameter: Parameter | None = None) -> Compiled:
     from tipeline.workflow.templates import compiler
 
     return compiler.compile_value(value, parameter)
+
+
+def compile_prose(text: str, parameter: Parameter, prose: Prose) -> Evaluate | None:
+    from tipeline.workflow.templates import compiler
+
+    return compiler.compile_prose(text, parameter, prose)
 
 
 def compile_condition(source: Value) -> Compiled:

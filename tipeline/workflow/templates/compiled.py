@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from tipeline.sdk import StepError, Value
 from tipeline.sdk.quoting import Language
@@ -11,6 +11,8 @@ from tipeline.workflow.templates.lookup import Names
 Evaluate: TypeAlias = Callable[[Names], Value]
 Reference: TypeAlias = tuple[str | int, ...]
 """A name that a template reads: ("row", "Amount")."""
+Prose: TypeAlias = Literal["mail", "file"] | None
+"""Where a text goes, if it is written for people to read."""
 
 ENCODERS: dict[str, Language] = {"escape": "html", "escape_once": "html", "url_encode": "url", "json": "json"}
 """The filters after which a value is not encoded again."""

@@ -13,10 +13,12 @@ from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
 from tipeline.sdk import Value, display
+from tipeline.sdk.arithmetic import for_reader
 from tipeline.sdk.parameters import Parameter
 from tipeline.sdk.quoting import Filled, Language, Part, language_of, may_be_path, outline_of, quoted
+from tipeline.sdk.row_checks import row_checks
 from tipeline.workflow.templates import marks, syntax
-from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError, has_template
+from tipeline.workflow.templates.compiled import Compiled, Evaluate, Prose, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
 
 _TYPED = re.compile(r"\{=((?:(?!=\}).)*)=\}", re.DOTALL)
@@ -35,14 +37,21 @@ def compile_value(value: Value, parameter: Parameter | None = None) -> Compiled:
     return Compiled(evaluate, tuple(references), value, bare.group(1) if bare else None, quotes)
 
 
+def compile_prose(text: str, parameter: Parameter, prose: Prose) -> Evaluate | None:
+    """Compiles a text for people to read. Returns None if the text is data, such as JSON or a single value."""
+    quoting = _quoting(text, parameter)
+    return None if "{=" in text or quoting in ("json", "url") else _text(text, quoting, [], prose)
+
+
 def render(template: str, data: Names, *, html: bool | None = False) -> str:
     """Fill in a template that is only known while the workflow runs."""
-    return display(_cached(template, html)(data))
+    checks = row_checks()
+    return display(_cached(template, html, "mail" if checks and checks.writes_mail else None)(data))
 
 
 @lru_cache(maxsize=64)
-def _cached(template: str, html: bool | None) -> Evaluate:
-    return _text(template, language_of(outline_of(template)) if html is None else "html" if html else None, [])
+def _cached(template: str, html: bool | None, prose: Prose) -> Evaluate:
+    return _text(template, language_of(outline_of(template)) if html is None else "html" if html else None, [], prose)
 
 
 def _quoting(text: str, parameter: Parameter | None) -> _Quoting:
@@ -77,10 +86,10 @@ def _value(value: Value, parameter: Parameter | None, references: list[Reference
     return _text(value, _quoting(value, parameter), references)
 
 
-def _text(text: str, quoting: _Quoting, references: list[Reference]) -> Evaluate:
-    template = syntax.parse(text, marked := quoting is not None, references)
+def _text(text: str, quoting: _Quoting, references: list[Reference], prose: Prose = None) -> Evaluate:
+    template = syntax.parse(text, marked := quoting is not None, references, prose)
     evaluate: Evaluate = partial(syntax.render_tags, template)
-    if all(isinstance(node, ContentNode | OutputNode) for node in template.nodes):
+    if prose != "mail" and all(isinstance(node, ContentNode | OutputNode) for node in template.nodes):
         pieces = [
             compile_expression(node.expression, marked=marked) if isinstance(node, OutputNode) else str(node)
             for node in template.nodes
@@ -111,6 +120,9 @@ def compile_expression(expression: Expression, *, marked: bool = False) -> Evalu
         return evaluate
     if isinstance(expression, expressions.Path):
         return _optional(_path(expression)) if syntax.is_optional(expression) else _path(expression)
+    if isinstance(expression, syntax.Readable):
+        plain = compile_expression(expression.plain, marked=marked)
+        return lambda names: for_reader(plain(names))
     if isinstance(expression, RangeLiteral):
         start, stop = compile_expression(expression.start), compile_expression(expression.stop)
         return lambda names: syntax.numbers_between(start(names), stop(names))

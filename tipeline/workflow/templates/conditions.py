@@ -1,6 +1,7 @@
 """Conditions such as `row.amount > 100 and row.paid == false`. Values compare by what they mean, or fail."""
 
 import re
+from contextlib import suppress
 
 from liquid import Token, TokenStream
 from liquid.builtin import expressions
@@ -8,7 +9,9 @@ from liquid.token import TOKEN_EXPRESSION, TOKEN_STRING
 
 from tipeline.sdk import Value, display
 from tipeline.sdk.by_meaning import SIGNS, comparison, equals_wanted, is_blank, is_true
+from tipeline.sdk.likeness import note_sought
 from tipeline.workflow.templates import syntax
+from tipeline.workflow.templates.cells import in_its_column
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.compiler import compile_expression
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
@@ -46,6 +49,27 @@ def _missing_as_null(evaluate: Evaluate, path: Reference) -> Evaluate:
             return None
 
     return or_null
+
+
+def _truth(evaluate: Evaluate, read: list[Reference]) -> Evaluate:
+    if not read or len(path := read[0]) < 2:
+        return lambda names: is_true(evaluate(names))
+
+    def test(names: Names) -> bool:
+        if type(value := evaluate(names)) is str:
+            with suppress(UnknownName):  # A part of the path is looked up, or has a default.
+                value = in_its_column(value, follow(names, path[:-1]), path[-1])
+        return is_true(value)
+
+    return test
+
+
+def _noting(evaluate: Evaluate, read: list[Reference], opposite: list[Reference]) -> Evaluate:
+    """Tell “Filter rows” the value with which a column of `row` is compared, if it is the same for all rows."""
+    match opposite:
+        case [("row", str(column))] if all(path[0] != "row" for path in read):
+            return lambda names: note_sought(column, evaluate(names))
+    return evaluate
 
 
 class _Parser:
@@ -100,14 +124,18 @@ class _Parser:
         if self._next() not in SIGNS:
             if is_joined and waiting - len(self._tokens) == 1 and (starts_with_text or first[:1].isdigit()):
                 raise self._wrong('a value alone is no test. Repeat the name, as in: a == "x" or a == "y"')
-            return lambda names: is_true(left(names))
+            return _truth(left, self.references[known:])
         sign = self._tokens.pop().value
         if self._next() in ("empty", "blank") and sign in ("==", "!=", "<>"):
             self._tokens.pop()
             if len(self.references) == known + 1:
                 left = _missing_as_null(left, self.references[-1])
             return lambda names: is_blank(left(names)) == (sign == "==")
+        middle = len(self.references)
         ends_with_text, right, compare = self._at_text(), self._operand(), comparison(sign)
+        if sign in ("==", "!=", "<>"):
+            before, after = self.references[known:middle], self.references[middle:]
+            left, right = _noting(left, before, after), _noting(right, after, before)
         if sign in ("==", "!=", "<>") and (starts_with_text or ends_with_text):
             value, wanted = (left, right) if ends_with_text else (right, left)
             return lambda names: equals_wanted(value(names), wanted(names)) == (sign == "==")

@@ -3,24 +3,37 @@
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from tipeline.sdk import DataError, Value, display, no_such_column, to_list, to_table
+from tipeline.sdk import DataError, Row, Value, display, no_such_column, to_list, to_table
 from tipeline.sdk.by_meaning import equals_wanted, is_true
 from tipeline.sdk.comparisons import item_keys
 from tipeline.sdk.currency_columns import check_one_currency
 from tipeline.sdk.likeness import strictness
+from tipeline.sdk.row_checks import row_checks
 from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import figures, in_order, natural, place_in, sort_keys, with_numerals
+from tipeline.sdk.yes_no import marked_answers
 
 _ANY: Any = object()
 
 
-def column_of(rows: Value, name: Value) -> list[Value]:
+def _named(rows: Value, name: Value) -> tuple[list[Row], str]:
     table, column = to_table(rows), display(name)
     if table and not any(column in row for row in table):
         if (alike := only_alike(column, table[0])) is None:
             raise no_such_column(column, table[0])
         column = alike
+    return table, column
+
+
+def column_of(rows: Value, name: Value) -> list[Value]:
+    table, column = _named(rows, name)
     return [row.get(column) for row in table]
+
+
+def _map(rows: Value, name: Value) -> list[Value]:
+    if checks := row_checks():
+        checks.note_column(*_named(rows, name))
+    return column_of(rows, name)
 
 
 def _items(items: Value) -> list[Value]:
@@ -34,7 +47,14 @@ def _cells(items: Value, column: Value) -> list[Value]:
 def _sum(items: Value, column: Value = None) -> Value:
     if column is not None:
         check_one_currency(to_table(items), display(column))
-    return figures(_cells(items, column), place_in(display(column))).calculate("sum")
+    cells = _cells(items, column)
+    total = figures(cells, place_in(display(column))).calculate("sum")  # What fails needs no question.
+    if not (checks := row_checks()):
+        return total
+    counted = checks.cells_to_add(cells) if column is None else checks.rows_to_add(*_named(items, column))
+    if len(counted) == len(cells):
+        return total
+    return figures(_cells(counted, column), place_in(display(column))).calculate("sum")
 
 
 def _sort(items: Value, column: Value = None) -> list[Value]:
@@ -55,6 +75,9 @@ def _tested(rows: Value, column: Value, wanted: Value) -> Iterator[tuple[Value, 
     """Yields each row, and whether its cell equals `wanted` or, if no value is wanted, whether the cell is true."""
     rows = _items(rows)
     cells = column_of(rows, column)
+    if wanted is _ANY:
+        marked = marked_answers(cells)
+        cells = [marked.get(cell, cell) if type(cell) is str else cell for cell in cells]
     for at, cell in enumerate(with_numerals(cells) if type(wanted) in (int, float) else cells):
         try:
             found = is_true(cell) if wanted is _ANY else equals_wanted(cell, wanted)
@@ -71,6 +94,9 @@ def _all_tested(rows: Value, column: Value, wanted: Value) -> list[tuple[Value, 
             f"The column “{display(column)}” has both {rivals[0]} and {rivals[-1]}, which may or may not be the same.",
             fix="Use the step “Filter rows”, which asks.",
         )
+    if isinstance(wanted, str) and tested and (checks := row_checks()):
+        meant = checks.meant_by(*_named(_items(rows), column), str(wanted))
+        return [(row, found or at in meant) for at, (row, found) in enumerate(tested)]
     return tested
 
 
@@ -99,7 +125,7 @@ def _has(rows: Value, column: Value, wanted: Value = _ANY) -> bool:
 
 
 LIST_FILTERS: dict[str, Callable[..., Any]] = {
-    "map": column_of,
+    "map": _map,
     "sum": _sum,
     "sort": _sort,
     "sort_natural": _sort,

@@ -25,18 +25,24 @@ from liquid.token import TOKEN_EXPRESSION
 from liquid.undefined import UNDEFINED
 
 from tipeline.sdk import DataError, StepError, Value, choices_hint, display, to_integer
+from tipeline.sdk.arithmetic import for_reader
 from tipeline.sdk.by_meaning import comparison, equals_wanted
 from tipeline.sdk.durations import time_unit
+from tipeline.sdk.series import is_blank
 from tipeline.sdk.values import as_decimal
 from tipeline.sdk.yes_no import says_no
 from tipeline.workflow.templates import brackets, filters, marks
-from tipeline.workflow.templates.compiled import MayBeMissing, Reference, TemplateSyntaxError
+from tipeline.workflow.templates.cells import confirm_hole, in_its_column
+from tipeline.workflow.templates.compiled import MayBeMissing, Prose, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
 
 MAX_OUTPUT_BYTES = 50_000_000
 MAX_LOOP_PASSES = 1_000_000
 MAX_FILTERS = 100
 MAX_EXPRESSION = 10_000
+_LONGEST_ADDRESS = 2000
+_TAG = re.compile(r"\{\{[^{}]*\}\}|\{\{[-\s]*$")
+_IN_ADDRESS = re.compile(r"://[^\s<>]*\Z")
 _CLOCK = ("now", "today")
 _HINTS = {
     r"unexpected '[-+*/]'": "Calculate with the filters plus, minus, times and divided_by, as in: price | times: 2",
@@ -156,16 +162,65 @@ class _Truth(Expression):
 
     __slots__ = ("path",)
 
-    def __init__(self, path: Expression) -> None:
+    def __init__(self, path: expressions.Path) -> None:
         super().__init__(path.token)
         self.path = path
 
     def evaluate(self, context: RenderContext) -> object:
         value = self.path.evaluate(context)
+        if type(value) is str:
+            value = in_its_column(value, *_cell(self.path, context))
         return False if says_no(value) else value
 
     def children(self) -> list[Expression]:
         return [self.path]
+
+
+def _cell(path: expressions.Path, context: RenderContext) -> tuple[Value, Value]:
+    """Returns what holds the value at a path, and the value's name there."""
+    *holder, name = [part.evaluate(context) if isinstance(part, expressions.Path) else part for part in path.path]
+    if holder:
+        return context.get(list(holder), token=path.token), unguarded(name)
+    return getattr(context.globals, "outer", None), unguarded(name)
+
+
+class Readable(Expression):
+    """A value in running text, where 100 / 3 is 33.33."""
+
+    __slots__ = ("plain",)
+
+    def __init__(self, plain: Expression) -> None:
+        super().__init__(plain.token)
+        self.plain = plain
+
+    def evaluate(self, context: RenderContext) -> object:
+        return for_reader(self.plain.evaluate(context))
+
+    def children(self) -> list[Expression]:
+        return [self.plain]
+
+
+class _Needed(expressions.Path):
+    """A name that a mail prints, and that has no default."""
+
+    __slots__ = ()
+
+    def evaluate(self, context: RenderContext) -> object:
+        if is_blank(value := super().evaluate(context)):
+            confirm_hole(*_cell(self, context))
+        return value
+
+
+def _for_readers(node: OutputNode, text: str, prose: Prose) -> None:
+    printed = node.expression
+    used = set()
+    if isinstance(printed, expressions.FilteredExpression):
+        used = {each.name for each in printed.filters or ()}
+        if prose == "mail" and type(printed.left) is expressions.Path and "default" not in used:
+            printed.left = _Needed(printed.left.token, printed.left.path)
+    before = text[max(node.token.start_index - _LONGEST_ADDRESS, 0) : node.token.start_index]
+    if "round" not in used and not _IN_ADDRESS.search(_TAG.sub("", before)):
+        node.expression = Readable(printed)
 
 
 class _When(Expression):
@@ -290,7 +345,7 @@ def dialect(marked: bool = False) -> Environment:
     return _MarkingDialect() if marked else _Dialect()
 
 
-def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate:
+def parse(text: str, marked: bool, references: list[Reference], prose: Prose = None) -> BoundTemplate:
     """Parse a template, and add the names that it reads to `references`."""
     with parsing(text):
         template = dialect(marked).from_string(text)
@@ -307,6 +362,8 @@ def parse(text: str, marked: bool, references: list[Reference]) -> BoundTemplate
                 prepare(expression, found)
                 if marked:
                     marks.mark_literals(expression)
+            if prose and isinstance(node, OutputNode):
+                _for_readers(node, text, prose)
             visit(node.children(context))
 
     with parsing(text):

@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
-from tipeline.actions.table.similar_keys import SimilarKeys, similar_pairs
 from tipeline.actions.table.sql.parsing import untidied
 from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Row
 from tipeline.sdk.same_text import text_key
 from tipeline.tables.common.names import columns_of
+from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
 
 _Place: TypeAlias = tuple[str, str]
 """A table and its column."""

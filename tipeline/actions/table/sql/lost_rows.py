@@ -8,20 +8,20 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from tipeline.actions.table.forgotten_cells import (
-    FEWEST_ROWS,
-    answer_about,
     confirm_empty_keys,
     forgotten_figures,
-    rows_named,
 )
 from tipeline.actions.table.sql.joined_keys import origins
 from tipeline.actions.table.sql.parsing import function_name
-from tipeline.actions.table.sql.sources import home_of, sources_of
+from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Context, DataError, Row, Value, describe, display
 from tipeline.sdk.likeness import without_zeros
+from tipeline.sdk.periods import month_of
 from tipeline.sdk.same_text import text_key
+from tipeline.sdk.series import is_date
 from tipeline.tables.common.gaps import are_few, forgotten, is_figure
 from tipeline.tables.common.names import columns_of
+from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, rows_named
 
 _Place: TypeAlias = tuple[str, str]
 _Tables: TypeAlias = dict[str, list[Row]]
@@ -69,50 +69,52 @@ class LostRows:
 
     def confirm_joins(self, *, has_asked_for_prices: bool) -> None:
         for own, other, is_kept, is_first in self._sides():
-            (table, name), rows = own, self._tables[own[0]]
-            users = [user for place in self._uses if place[0] == table and place != own for user in self._uses[place]]
+            table, rows = own[0][0], self._tables[own[0][0]]
+            users = [
+                each for place in self._uses if place[0] == table and place not in own for each in self._uses[place]
+            ]
             is_used = users or any(each.is_star for each in self._tree.find_all(exp.Select))
-            if not is_used or self._allows_for_empty(own) or self._allows_for_empty(other):
+            if not is_used or any(map(self._allows_for_empty, (*own, *other))):
                 continue
-            confirm_empty_keys(self._run, rows, name, self._answers, table)
+            for _, name in own:
+                confirm_empty_keys(self._run, rows, name, self._answers, table)
             if is_kept or has_asked_for_prices or len(rows) < FEWEST_ROWS:
                 continue
-            keys, offered = self._keys(own), list(filter(None, self._keys(other)))
+            by_day = len(own) > 1 and all(map(self._has_plain_keys, (*own, *other)))
+            keys, offered = self._keys(own, by_day), list(filter(all, self._keys(other, by_day)))
             if len(known := set(offered)) < len(offered):
                 continue  # A tenant without repairs is nothing unusual.
             if not (is_first or len(set(keys)) < len(keys) or any(map(_is_total, users))):
                 continue  # Nor is an article in a price list that nobody has ordered.
-            if are_few(len(places := [at for at, key in enumerate(keys) if key and key not in known]), len(rows)):
+            if are_few(len(places := [at for at, key in enumerate(keys) if all(key) and key not in known]), len(rows)):
+                cells = " and ".join(f"{describe(rows[places[0]][name])} under “{name}”" for _, name in own)
                 message = (
-                    f"{rows_named(places, table)} has {describe(rows[places[0]][name])} under “{name}”, which "
-                    f"{other[0]} lacks, so the join would leave that row out. To count it, correct one of the tables."
+                    f"{rows_named(places, table)} has {cells}, which {other[0][0]} lacks, so the join would leave "
+                    "that row out. To count it, correct one of the tables."
                 )
-                topic, choices = f"{table} without a match in {other[0]}", {"skip": "Leave such rows out"}
+                topic, choices = f"{table} without a match in {other[0][0]}", {"skip": "Leave such rows out"}
                 answer_about(self._run, topic, message, choices, rows, places, self._answers)
 
-    def _sides(self) -> Iterator[tuple[_Place, _Place, bool, bool]]:
-        """For each side of a join on one key, this tells whether it keeps all its rows and whether it comes first."""
+    def _sides(self) -> Iterator[tuple[list[_Place], list[_Place], bool, bool]]:
+        """For each side of a join: its keys, the other's, whether it keeps all its rows and whether it comes first."""
         for join in self._tree.find_all(exp.Join):
             if not isinstance(select := join.parent, exp.Select):
                 continue
-            sources, on, using = sources_of(select, self._headings), join.args.get("on"), join.args.get("using") or []
-            if len(using) == 1:
-                name = using[0].name.lower()
-                columns = [exp.column(name, each.name or None) for each in sources if name in each.columns]
-                for column in columns:
-                    column.parent = select
-            else:
-                sides = [on.this, on.expression] if isinstance(on, exp.EQ) else []
-                columns = [side for side in sides if isinstance(side, exp.Column)]
-            if len(columns) != 2:
+            sources = sources_of(select, self._headings)
+            pairs = _paired_columns(join, sources)
+            if not pairs or any(
+                len(pair) != 2 or any(len(self._origins(each)) != 1 for each in pair) for pair in pairs
+            ):
                 continue
-            for own, other in (columns, columns[::-1]):
-                home = home_of(own, sources)
+            sides = list(zip(*(sorted(pair, key=self._origins) for pair in pairs), strict=True))
+            for own, other in (sides, sides[::-1]):
+                home = home_of(own[0], sources)
                 is_joined = home is not None and sources[home].node is join.this
                 is_kept = join.side in ("FULL", "RIGHT" if is_joined else "LEFT")
-                places, others = self._origins(own), self._origins(other)
-                if len(places) == len(others) == 1 and places[0][0] != others[0][0]:
-                    yield places[0], others[0], is_kept, home == 0
+                places, others = ([self._origins(column)[0] for column in side] for side in (own, other))
+                tables, other_tables = ({table for table, _ in side} for side in (places, others))
+                if len(tables) == len(other_tables) == 1 and tables != other_tables:
+                    yield places, others, is_kept, home == 0
 
     def _origins(self, column: exp.Expr) -> list[_Place]:
         return [self._places[place] for place in origins(column, self._headings) if place in self._places]
@@ -121,13 +123,33 @@ class LostRows:
         users = self._uses.get(place, ())
         return any(isinstance(user, exp.Is) or function_name(user) in ("coalesce", "ifnull") for user in users)
 
-    def _keys(self, place: _Place) -> list[str]:
-        return [_key(row.get(place[1])) for row in self._tables[place[0]]]
+    def _has_plain_keys(self, place: _Place) -> bool:
+        """A day is plain beside other days. A time, or a date that is text, matches in more ways."""
+        cells = {row.get(place[1]) for row in self._tables[place[0]] if isinstance(row.get(place[1]), date | str)}
+        return {type(cell) for cell in cells} == {date} or not any(
+            is_date(cell) or month_of(str(cell)) for cell in cells
+        )
+
+    def _keys(self, places: list[_Place], by_day: bool) -> list[tuple[str, ...]]:
+        return [tuple(_key(row.get(name), by_day) for _, name in places) for row in self._tables[places[0][0]]]
 
 
-def _key(cell: Value) -> str:
-    """A date gives no key, since dates match in more ways than by their spelling."""
-    return "" if isinstance(cell, date) else without_zeros(text_key(display(cell)))
+def _paired_columns(join: exp.Join, sources: list[QuerySource]) -> list[list[exp.Column]]:
+    """For each of the join's tests, the columns that it holds equal."""
+    if names := [name.name.lower() for name in join.args.get("using") or ()]:
+        pairs = [[exp.column(name, each.name or None) for each in sources if name in each.columns] for name in names]
+        for column in (column for pair in pairs for column in pair):
+            column.parent = join.parent
+        return pairs
+    on = join.args["on"].unnest() if join.args.get("on") else None
+    tests = on.flatten() if isinstance(on, exp.And) else [on]
+    sides = ([test.this, test.expression] if isinstance(test, exp.EQ) else [] for test in tests)
+    return [[side for side in pair if isinstance(side, exp.Column)] for pair in sides]
+
+
+def _key(cell: Value, by_day: bool) -> str:
+    """Unless `by_day`, a date gives no key, since dates match in more ways than by their spelling."""
+    return "" if isinstance(cell, date) and not by_day else without_zeros(text_key(display(cell)))
 
 
 def _user(column: exp.Expr) -> exp.Expr | None:

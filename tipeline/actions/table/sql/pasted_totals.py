@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from sqlglot import exp
 
-from tipeline.actions.table.pasted_rows import Pasted, counts_once, pasted_in
 from tipeline.actions.table.sql.parsing import function_name
 from tipeline.sdk import Context, DataError, Row
+from tipeline.tables.common.pasted_rows import Pasted, counts_once, pasted_in
 
 
 def without_pasted_rows(
@@ -45,6 +45,11 @@ def _looks_for_copies(total: exp.Expr, pasted: Pasted) -> bool:
         select.selects[key.to_py() - 1] if key.is_int and key.to_py() <= len(select.selects) else key for key in keys
     ]
     return pasted.is_sought([column.name for key in keys for column in key.find_all(exp.Column)])
+
+
+def tests_for_copies(tree: exp.Expr) -> bool:
+    tests = (test for having in tree.find_all(exp.Having) for test in having.find_all(exp.GT, exp.GTE, exp.NEQ, exp.EQ))
+    return any(map(_tests_for_several, tests))
 
 
 def _tests_for_several(test: exp.Expr) -> bool:

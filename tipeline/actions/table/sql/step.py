@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from tipeline.actions.table.fields import Answers, key_answers_help
 from tipeline.actions.table.leading_zeros import LeadingZeros, zeros_help
-from tipeline.actions.table.similar_keys import SimilarKeys
 from tipeline.actions.table.sql.functions import Functions
 from tipeline.actions.table.sql.spelling import strictly_quoted
 from tipeline.actions.table.sql.tables import Tables
 from tipeline.sdk import Context, DataError, Effect, Field, Row, Sql, Table, Value, action, choices_hint
 from tipeline.tables.common.limits import MAX_CELLS
 from tipeline.tables.common.names import columns_of
+from tipeline.tables.common.similar_keys import SimilarKeys
 
 if TYPE_CHECKING:
     import sqlite3
@@ -62,6 +62,8 @@ def query(
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
     from tipeline.actions.table.sql.result_currencies import ResultCurrencies
     from tipeline.actions.table.sql.shapes import mend_slips, spell_out_cases
+    from tipeline.actions.table.sql.sought_texts import settle_sought_texts
+    from tipeline.actions.table.sql.unions import Unions
     from tipeline.actions.table.sql.unpriced_lines import with_outer_joins
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
@@ -94,6 +96,8 @@ def query(
     def answer(chosen: dict[str, list[Row]]) -> tuple[list[Row], Functions]:
         return _answer(run, tree, names, Tables(chosen, sql, given.columns), bindings or [])
 
+    settle_sought_texts(run, tree, named, headings, bindings or [], lambda other: answer(other)[0], answers)
+    Unions(run, tree, named, headings, lambda other: answer(other)[0], answers).settle()
     result, functions = answer(named)
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0])

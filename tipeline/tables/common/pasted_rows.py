@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from tipeline.actions.table.forgotten_cells import answer_about
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.series import is_date
 from tipeline.tables.common.grid import listed
+from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.words import plain, subject_of
 
 _OF_RECORDS = re.compile(
@@ -62,6 +62,13 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
         if copies and len(counts) >= (filled - len(copies)) * _UNIQUE_SHARE:
             return Pasted(name, copies)
     return None
+
+
+def names_each_row(rows: list[Row], name: str) -> bool:
+    """Whether the column holds a reference, such as an invoice number, that no two rows share."""
+    cells = [row.get(name) for row in rows]
+    is_reference = _holds_references(name, cells[:: len(cells) // _SAMPLE_ROWS + 1])
+    return is_reference and not _OF_THINGS.search(plain(name)) and len(set(map(display, cells))) == len(cells)
 
 
 def _holds_references(name: str, cells: list[Value]) -> bool:

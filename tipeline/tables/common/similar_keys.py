@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from tipeline.sdk import Context, Row
 from tipeline.tables.common.grid import Grid
@@ -57,10 +58,18 @@ class SimilarKeys:
         return self._ask.knows(_ALL) == "exact"
 
     def are_same(self, lone: str, other: str, table: str, other_table: str) -> bool:
+        message = f"“{lone}” in {table} has no match, but {other_table} has “{other}”. Are those the same?"
+        return self._asked(lone, other, message)
+
+    def is_meant(self, cell: str, sought: str, where: str) -> bool:
+        return self._asked(
+            cell, sought, f"The step looks for “{sought}”, and {where} has “{cell}”. Are those the same?"
+        )
+
+    def _asked(self, lone: str, other: str, message: str) -> bool:
         if self.is_off:
             return False
         topic = " and ".join(f"“{key}”" for key in sorted((lone, other), key=str.casefold))
-        message = f"“{lone}” in {table} has no match, but {other_table} has “{other}”. Are those the same?"
 
         def remembered(key: str) -> Row:
             return {"answers": {_ALL if key == "exact" else topic: key}}
@@ -101,7 +110,7 @@ def _sharing(
     other_forms: Callable[[str], Iterable[Hashable]],
 ) -> Iterator[tuple[str, str]]:
     index = defaultdict[Hashable, list[str]](list)
-    for key in keys:
+    for key in keys if others else ():
         for form in forms(key):
             index[form].append(key)
     for other in others if index else ():
@@ -115,6 +124,7 @@ def _words(key: str) -> list[str]:
     return words if any(map(str.isdigit, words)) else [word for word in words if word not in _FILLERS] or words
 
 
+@lru_cache(maxsize=_MOST_LOOSE_KEYS)  # A loop may look for each name of a column in turn.
 def _spellings(key: str) -> list[Hashable]:
     """Whatever the punctuation, the spaces, the plural and, in a name, the order of the words."""
     words = _words(key)
@@ -134,9 +144,10 @@ def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
                 yield " ".join([*words[:at], word[:place] + word[place + 1 :], *words[at + 1 :]])
 
 
-def _mistyped_within(key: str) -> Iterator[Hashable]:
+@lru_cache(maxsize=_MOST_LOOSE_KEYS)
+def _mistyped_within(key: str) -> list[Hashable]:
     """Martin and Martina are two people, if the other table knows one of them."""
-    return _mistyped(key, kept=1)
+    return list(_mistyped(key, kept=1))
 
 
 def _whole(key: str) -> list[Hashable]:

@@ -18,7 +18,6 @@ def as_page(*tables):
 @pytest.mark.parametrize(("name", "joined"), [("a.csv", lambda *tables: "\n".join(tables)), ("a.xls", as_page)])
 def test_a_table_is_remembered_by_its_headings(act, name, joined):
     (act.folder / name).write_text(joined(STOCK, PEOPLE, CARS))
-    print(act("table.read", path=name) if name == "a.csv" else 0, act.said)
     remembered = act.question("table.read", path=name).choices[1].params
     (act.folder / name).write_text(joined(STOCK, CARS, PEOPLE))
     assert [row["Name"] for row in act("table.read", path=name, **remembered)] == ["Ann", "Bob"]

@@ -177,7 +177,9 @@ def _tables_below(grid: Grid, header: int, body: list[int]) -> list[int]:
         if all(said[place] == cell_at(own, place) for place in places) or _is_over_repeat(grid, at, own):
             continue
         below = [rows[later] for later in rows_from(grid, at + 1, 5)]
-        if len(names.intersection(said)) > 1 or (heads(row, below) and _differs(row, kinds_of(below), kinds, names)):
+        # The first ten rows may reach into the tables under a short one.
+        above = kinds_of([rows[earlier] for earlier in body[:10] if earlier < min([at, *found])]) or kinds
+        if len(names.intersection(said)) > 1 or (heads(row, below) and _differs(row, kinds_of(below), above, names)):
             found.append(at)
         if len(found) == _MOST_TABLES:
             break

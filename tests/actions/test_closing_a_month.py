@@ -21,7 +21,9 @@ TERMS = [{"Customer": "Müller", "Days": 30, "Vip": True}, {"Customer": "MÜLLER
 
 
 def select(act, sql):
-    found = act("table.query", sql=f"SELECT {sql}", rows=ROWS, tables={"terms": TERMS})
+    found = act(
+        "table.query", sql=f"SELECT {sql}", rows=ROWS, tables={"terms": TERMS}, answers={"empty Status": "skip"}
+    )
     return [next(iter(row.values())) for row in found]
 
 

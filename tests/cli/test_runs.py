@@ -61,6 +61,17 @@ def test_a_failure_says_what_to_do_and_resume_retry_and_undo_follow(cli, write, 
     assert not (tmp_path / "out.txt").exists()
 
 
+def test_a_send_is_listed_with_its_item_and_an_undone_run_as_undone(cli, write):
+    with Inbox() as inbox:
+        path = write(steps(each("[Alder]", inbox.post("a"), append("a"))))
+        assert f"{inbox.url}, for Alder" in cli("workflow", "run", path, "--preview").out
+        cli("workflow", "run", path)
+        assert "undone" not in cli("pipeline", "list").out
+        assert f"{inbox.url}, for Alder" in cli("pipeline", "undo", "last").out
+    assert "done, then undone" in cli("pipeline", "list").out
+    assert ", then undone" in cli("pipeline", "info", "last").out
+
+
 def test_a_preview_prints_its_changes(cli, write, tmp_path):
     outcome = cli("workflow", "run", write(steps(append("a"))), "--preview")
     assert f"create    {tmp_path / 'out.txt'}" in outcome.out

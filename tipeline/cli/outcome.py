@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tipeline.cli.console import FAILED, PARTIAL, WAITING, cell, connection, table
 
 if TYPE_CHECKING:
-    from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunQuestion, RunResult
+    from tipeline.features.runs.schemas import ChangeRow, FailureRow, RunQuestion, RunResult, RunSummary
 
 STATUS_WORDS = {
     "pending": "waiting to start",
@@ -28,19 +28,24 @@ def exit_code(status: str) -> int:
     return {"success": 0, "partial": PARTIAL, "paused": WAITING}.get(status, FAILED)
 
 
+def status_text(run: "RunSummary", took: str = "") -> str:
+    return STATUS_WORDS[run.status] + took + ", then undone" * run.undone
+
+
 def outcome_text(result: "RunResult") -> str:
     return "\n".join(_lines(result))
 
 
 def change_text(change: "ChangeRow") -> str:
     what = f"{change.source} → {change.target}" if change.source else change.target
+    what += f", for {change.item}" if change.item and change.kind == "external" else ""
     return f"  {change.kind:8}  {what}" + (f"  ({change.note})" if change.note else "")
 
 
 def _lines(result: "RunResult") -> Iterator[str]:
     run, items = result.summary, result.items
     took = f" in {run.duration_seconds:.1f} s" if run.duration_seconds and run.finished_at else ""
-    yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {STATUS_WORDS[run.status]}{took} ({run.run_id})"
+    yield f"{'Preview of ' if run.preview else ''}{run.workflow}: {status_text(run, took)} ({run.run_id})"
     if items and items.skipped and not items.total:
         yield f"No new items: {items.skipped:,} skipped, as done or begun by an earlier run"
     elif items and (items.total or run.status != "paused"):

@@ -7,7 +7,7 @@ import typer
 
 from tipeline.cli.console import ALL_ROWS, PARTIAL, open_services, show, show_table
 from tipeline.cli.options import VarOption, parse_vars
-from tipeline.cli.outcome import STATUS_WORDS, change_text, outcome_text
+from tipeline.cli.outcome import change_text, outcome_text, status_text
 from tipeline.cli.retention import retention
 from tipeline.cli.run_progress import follow
 
@@ -30,7 +30,7 @@ def list_(
     with open_services() as services:
         runs = services.runs.list(task=workflow, limit=limit).rows
     rows = (
-        (run.run_id, run.workflow, STATUS_WORDS[run.status], run.started_at,
+        (run.run_id, run.workflow, status_text(run), run.started_at,
          run.items and f"{run.items.done}/{run.items.total}", run.warning_count or None, run.trigger)
         for run in runs
     )  # fmt: skip

@@ -194,3 +194,21 @@ def test_a_workflow_asks_before_it_takes_a_lost_secret_as_empty(services, flows,
         signs, plain = (other.runs.wait(other.runs.start(RunRequest(name)).identifier) for name in ("signs", "plain"))
     assert ("secrets that were lost" in signs.summary.question.message, plain.status) == (True, "success")
     assert (home.files / "out.txt").read_text() == "text"
+
+
+@pytest.mark.parametrize("is_entered", [True, False])
+def test_a_workflow_that_is_run_from_a_file_asks_too(services, flows, back_up, tmp_path, is_entered):
+    services.variables.set("signingKey", "k-123456", secret=True)
+    restore_home(home := Home(tmp_path / "other"), back_up())
+    with Services.open(home) as restored:
+        other = type(flows)(restored, flows.folder)
+        assert other.run(steps(append("signingKeys", "plain.txt")), name="plain").status == "success"
+        asking = other.run(steps(append("[{{ _global.signingKey }}]")))
+        assert "old key: signingKey" in asking.summary.question.message
+        if is_entered:
+            restored.variables.set("signingKey", "new-key", secret=True)
+        assert other.resume(asking, answer=None if is_entered else "skip").status == "success"
+        assert other.again().status == "success"
+        second = other.run(steps(append("{{ _global.signingKey }}", "second.txt")), name="second")
+    assert flows.text("out.txt") == ("[new-key]" if is_entered else "[]") * 2
+    assert second.status == ("success" if is_entered else "paused")

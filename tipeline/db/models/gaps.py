@@ -7,12 +7,16 @@ from peewee import TextField
 from tipeline.db.models.base import Record
 
 ASKS_ABOUT = " asks about "
+LOST_SECRET = "lost secret "
 
 
 class HistoryGap(Record):
     subject = TextField(primary_key=True)
     """A run's identifier, or a workflow's origin or name, or “ORIGIN half done by IDENTIFIER”, or an origin followed
     by `ASKS_ABOUT` and a topic. In the last case the reason is the whole question.
+
+    `LOST_SECRET` and a name stand for a global whose value is lost. The same with “ in ORIGIN” says that this
+    workflow is to go on without the value.
     """
     reason = TextField()
 

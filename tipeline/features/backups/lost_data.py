@@ -3,7 +3,7 @@
 import sqlite3
 
 from tipeline.db.encrypted_columns import DROPPED, EMPTIED
-from tipeline.db.models.gaps import ASKS_ABOUT, note_gap
+from tipeline.db.models.gaps import ASKS_ABOUT, LOST_SECRET, note_gap
 from tipeline.features.runs import lifecycle
 
 _NO_KEY = "The list of what was done was lost with the home's old key"
@@ -11,9 +11,8 @@ _NO_SECRETS = (
     "This workflow uses secrets that were lost with the home's old key, and it would take them as empty. "
     "Go on only if they have been entered again."
 )
-_USERS_OF_SECRETS = f"""
-SELECT identifier || '{ASKS_ABOUT}secrets' FROM task WHERE sealed_source NOT NULL
-    OR EXISTS (SELECT 1 FROM global_variable g WHERE sealed_value NOT NULL AND instr(CAST(source AS TEXT), g.name))"""
+_WITH_SECRETS = f"SELECT identifier || '{ASKS_ABOUT}secrets' FROM task WHERE sealed_source NOT NULL"
+_SECRET_GLOBALS = f"SELECT '{LOST_SECRET}' || name FROM global_variable WHERE sealed_value NOT NULL"
 
 
 def drop_sealed(database: sqlite3.Connection) -> list[str]:
@@ -25,7 +24,9 @@ def drop_sealed(database: sqlite3.Connection) -> list[str]:
     ):
         if names := [name for (name,) in database.execute(f"SELECT name FROM {table} WHERE {column} IS NOT NULL")]:
             notes.append(f"Enter the secrets of these {noun} again: {', '.join(names)}.")
-    note_gap(database, _NO_SECRETS, _USERS_OF_SECRETS)
+    note_gap(database, _NO_SECRETS, _WITH_SECRETS)
+    database.execute(f"DELETE FROM history_gap WHERE subject LIKE '{LOST_SECRET}% in %'")
+    note_gap(database, "Its value was lost with the home's old key", _SECRET_GLOBALS)
     unfit = "sealed_variables NOT NULL OR task_id IN (SELECT id FROM task WHERE sealed_source NOT NULL)"
     forgetful = "kind = 'mail' OR id IN (SELECT trigger_id FROM seen_file)"
     paused = sum(

@@ -1,13 +1,19 @@
 """The question that a run asks before starting if history is missing, as after a restore or a lost key."""
 
+import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from tipeline.db.models.gaps import ASKS_ABOUT, HistoryGap
+from tipeline.actions import BuiltIn
+from tipeline.db.models.gaps import ASKS_ABOUT, LOST_SECRET, HistoryGap
 from tipeline.db.models.runs import RunRecord
+from tipeline.db.models.workflows import GlobalVariable
 from tipeline.features.runs.history.lookup import can_retry, standing_retry
 from tipeline.features.runs.history.snapshot import RunSnapshot
+from tipeline.workflow.compile import compile_workflow
 from tipeline.workflow.identifiers import walk_steps
+from tipeline.workflow.marking_loops import marking_loops
 from tipeline.workflow.model import GLOBAL
 
 
@@ -17,6 +23,11 @@ def missing_history_question(record: RunRecord, snapshot: RunSnapshot) -> str | 
         return None
     questions = [question for _, question in _half_done(record, snapshot)]
     questions += dict.fromkeys(gap.reason for gap in _whole_questions(snapshot))
+    if names := _lost_secrets(record, snapshot):
+        questions.append(
+            f"This workflow uses secrets that were lost with the home's old key: {', '.join(names)}. "
+            "Enter them again and resume the run, or it would take them as empty."
+        )
     return " ".join(filter(None, [*questions, _lost_history(record, snapshot)])) or None
 
 
@@ -27,11 +38,30 @@ def _whole_questions(snapshot: RunSnapshot) -> list[HistoryGap]:
     return [gap for gap in gaps if gap.subject.startswith(prefixes)]
 
 
+def _lost_secrets(record: RunRecord, snapshot: RunSnapshot) -> list[str]:
+    """Gives the globals that the run's workflows name, and that have had no value since the key was lost."""
+    subjects = set(HistoryGap.select(HistoryGap.subject).where(HistoryGap.subject.startswith(LOST_SECRET)).scalars())
+    if not subjects:
+        return []
+    empty = GlobalVariable.select().where(GlobalVariable.sealed_value.is_null(), GlobalVariable.value.is_null())
+    text = json.dumps([source.document for source in snapshot.bundle.sources.values()], ensure_ascii=False, default=str)
+    return sorted(
+        name
+        for name in (variable.name for variable in empty)
+        if LOST_SECRET + name in subjects and _going_without(record, name) not in subjects
+        if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text)
+    )
+
+
+def _going_without(record: RunRecord, name: str) -> str:
+    return f"{LOST_SECRET}{name} in {record.origin}"
+
+
 def _half_done(record: RunRecord, snapshot: RunSnapshot) -> Iterator[tuple[HistoryGap, str]]:
     """Yields a gap and a question for each run that left an item half done, and kept no record of its progress."""
     prefix = f"{record.origin} half done by "
     gaps = list(HistoryGap.select().where(HistoryGap.subject.startswith(prefix)))
-    for gap in gaps if gaps and any(map(_has_once, _steps(snapshot))) else ():
+    for gap in gaps if gaps and _remembers_items(snapshot) else ():
         identifier = gap.subject.removeprefix(prefix)
         run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
         if identifier not in (record.identifier, *snapshot.chain) and not (run and run.state == "success"):
@@ -56,6 +86,8 @@ def accept_missing_history(record: RunRecord, snapshot: RunSnapshot) -> None:
         gap.delete_instance()
     for gap in _whole_questions(snapshot):
         gap.delete_instance()
+    for name in _lost_secrets(record, snapshot):
+        HistoryGap.create(subject=_going_without(record, name), reason="The user chose to go on without it")
     own = HistoryGap.delete().where(HistoryGap.subject.in_([record.identifier, *snapshot.chain]))
     if not own.execute():
         HistoryGap.delete().where(_of_its_workflow(record)).execute()
@@ -68,6 +100,12 @@ def _of_its_workflow(record: RunRecord) -> Any:
 def _remembers(snapshot: RunSnapshot) -> bool:
     """Whether the workflow depends on what earlier runs stored: done items, or a global such as a counter."""
     return any(map(_leaves_a_mark, _steps(snapshot)))
+
+
+def _remembers_items(snapshot: RunSnapshot) -> bool:
+    """Whether a loop has `once`, or marks its items. Only built-in actions count as marks."""
+    workflows = [compile_workflow(source, BuiltIn()) for source in snapshot.bundle.sources.values()]
+    return any(map(_has_once, _steps(snapshot))) or bool(marking_loops(workflows))
 
 
 def _steps(snapshot: RunSnapshot) -> Iterator[dict[str, Any]]:

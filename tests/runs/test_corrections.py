@@ -42,7 +42,9 @@ def test_an_open_sub_workflow_gets_the_corrected_value(flows, inbox):
 def test_an_amount_is_calculated_anew_and_the_total_keeps_what_was_paid(flows):
     add = put("total", "{= total | plus: amount =}")
     loop = each("[10, 20, 30]", AMOUNT, put("amount", "{= amount | plus: 1 =}"), add, BREAK_AT_20, PAY)
-    assert corrected(flows, put("total", "0"), loop, append("{{ total }}")).status == "success"
+    asking = corrected(flows, put("total", "0"), loop, append("{{ total }}"))
+    assert "To do the finished items again" in asking.summary.question.message
+    assert flows.resume(asking, choice="keep").status == "success"
     assert flows.text("out.txt") == "21;61;91;173"
 
 
@@ -52,6 +54,16 @@ def test_the_approver_sees_the_new_amount(flows):
     with pytest.raises(UserError, match=r"have been corrected, so it now asks “Pay 30\?”"):
         flows.services.approvals.decide(paused.identifier, True)
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "30;")
+
+
+@pytest.mark.parametrize("more", ["", "{{ _global.who }}", "{{ _today }}", "file"])
+def test_an_open_request_is_renewed_whatever_its_step_has_read(flows, more):
+    flows.services.variables.set("who", "Ann")
+    ask = approval("Pay {{ rate }}?", f'details: "{more}"')
+    body = steps(*[append("a", "list.txt"), read("list.txt", "text")] * (more == "file"), ask, append("{{ rate }}"))
+    paused = flows.resume(flows.run(body, variables=RATE, inputs={"rate": 2}), variables={"rate": 3})
+    assert (paused.summary.question.message, waiting(flows).title) == ("Pay 3?", "Pay 3?")
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "3")
 
 
 def test_a_first_value_is_calculated_anew(flows):
@@ -73,10 +85,6 @@ STALE = {
         [each("[1, 2]", put("amount", "{= amount | default: 0 | plus: rate =}")), BREAK, PAY],
         "“amount” still",
     ),
-    "file": (
-        [step("file.write", 'src: bill.txt, data: "{{ rate }}"'), BREAK, read("bill.txt", "amount"), PAY],
-        "bill.txt was written with the old value of “rate”",
-    ),
 }
 
 
@@ -86,6 +94,30 @@ def test_what_cannot_be_calculated_anew_stops_the_run(flows, case):
     stopped = corrected(flows, *body)
     assert (stopped.status, (flows.folder / "out.txt").exists()) == ("failed", False)
     assert message in stopped.summary.error
+
+
+BILL = step("file.write", 'src: bills/bill.txt, data: "{{ rate }}"')
+
+
+@pytest.mark.parametrize(("answer", "bill", "paid"), [("keep", "2", "3"), ("retry", "3", "3"), ("take back", "2", "2")])
+@pytest.mark.parametrize("is_in_item", [False, True])
+def test_a_file_that_has_the_old_value_is_asked_about_before_the_next_step(flows, answer, bill, paid, is_in_item):
+    body = [BILL, BREAK, append("{{ rate }}")]
+    asking = corrected(flows, *([each("[A]", *body)] if is_in_item else body))
+    assert "has written bill.txt with the old value of “rate”" in asking.summary.question.message
+    assert not (flows.folder / "out.txt").exists()
+    request = {"choice": "keep"} if answer == "keep" else {"variables": {"rate": 2}}
+    result = flows.retry(asking) if answer == "retry" else flows.resume(asking, **request)
+    assert (result.status, flows.text("bills/bill.txt"), flows.text("out.txt")) == ("success", bill, paid)
+
+
+def test_a_file_that_is_kept_with_the_old_value_is_not_passed_on(flows):
+    stopped = flows.resume(corrected(flows, BILL, BREAK, read("bills/bill.txt", "amount"), PAY), choice="keep")
+    assert "bill.txt was written with the old value of “rate”" in stopped.summary.error
+
+
+def test_a_file_without_the_corrected_value_is_not_asked_about(flows):
+    assert corrected(flows, each("[A]", append("{{ x }}")), BREAK, BILL).status == "success"
 
 
 def test_a_correction_can_be_taken_back(flows):
@@ -100,9 +132,10 @@ def test_an_amount_that_may_have_been_sent_is_not_calculated_anew(flows, inbox):
     assert ("“amount” still" in stopped.summary.error, inbox.received) == (True, ["20"])
 
 
-def test_a_step_that_is_sent_again_has_the_corrected_value(flows, inbox):
+@pytest.mark.parametrize("more", ["", "when: _today"])
+def test_a_step_that_is_sent_again_has_the_corrected_value(flows, inbox, more):
     inbox.answer = lambda body: None if body == "2" else 200
-    failed = flows.run(steps(inbox.post("{{ rate }}")), variables=RATE, inputs={"rate": 2})
+    failed = flows.run(steps(inbox.post("{{ rate }}", more)), variables=RATE, inputs={"rate": 2})
     assert flows.resume(flows.resume(failed), variables={"rate": 3}, answer="retry").status == "success"
     assert inbox.received == ["2", "3"]
 

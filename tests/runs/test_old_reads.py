@@ -183,7 +183,7 @@ def test_what_was_written_from_a_value_is_not_used_after_its_correction(flows, t
     workflow = steps(written, read("gate.txt", "gate"), *used, inbox.post("{{ fee }}"))
     failed = flows.run(workflow, variables=inputs(rate="number"), inputs={"rate": 5})
     (flows.folder / "gate.txt").write_text("open")
-    stopped = flows.resume(failed, variables={"rate": 6})
+    stopped = flows.resume(flows.resume(failed, variables={"rate": 6}), choice="keep")
     assert ("the old value of “rate”" in stopped.summary.error, inbox.received) == (True, [])
 
 

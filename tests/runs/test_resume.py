@@ -35,8 +35,8 @@ def test_a_correction_applies_from_the_point_of_resuming_and_outlasts_later_resu
         append("{{ v }};"), fail("when: v == 'a'"), append("{{ v }};"), fail("when: v == 'b'"), append("{{ v }};")
     )
     first = flows.run(body, variables=inputs(v="string"), inputs={"v": "a"})
-    second = flows.resume(first, variables={"v": "b"})
-    assert flows.resume(second, variables={"v": "c"}).status == "success"
+    second = flows.resume(flows.resume(first, variables={"v": "b"}), choice="keep")
+    assert flows.resume(flows.resume(second, variables={"v": "c"}), choice="keep").status == "success"
     assert flows.text("out.txt") == "a;b;c;"
 
 

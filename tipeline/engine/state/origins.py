@@ -70,6 +70,8 @@ class Origins:
         """For each open pass: the sources that the variables had before the pass."""
         self.written: list[tuple[int, str, set[Origin]]] = []
         """The files and globals that the run has written to, outside finished items. Each with its tick and sources."""
+        self.written_by_items: dict[str, set[Origin]] = {}
+        """What finished items have written to, each with its sources."""
         self.gates: list[tuple[int, Origin]] = []
         """The tests that have let the run, or its open items, come this far. Each with its tick."""
 
@@ -127,6 +129,8 @@ class Origins:
                 origin.acted_on = execution.tick
             if anew:
                 self.written = [one for one in self.written if one[1] not in anew]
+                for path in anew:
+                    self.written_by_items.pop(path, None)
             self.written += [(execution.tick, path, sources_of(opened.inputs.values())) for path in written]
 
     def ended(self, execution: Execution) -> None:
@@ -158,6 +162,10 @@ class Origins:
         before, scope = self._passes.pop(block), block.scope
         gates = sources_of(test for tick, test in self.gates if tick > block.tick)
         self.gates = [(tick, test) for tick, test in self.gates if tick < block.tick]
+        for tick, path, sources in self.written:
+            if tick >= block.tick:
+                earlier = self.written_by_items.get(path, set())
+                self.written_by_items[path] = {origin for origin in earlier | sources if origin.is_current}
         self.written = [one for one in self.written if one[0] < block.tick]
         handles = {name for name, value in scope.items() if isinstance(value, Handle)}
         for name in _set_within(block.steps) | handles:

@@ -1,7 +1,8 @@
 """Variables that the user changes when resuming a run, or while stepping through it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from tipeline.engine.basics.frames import Execution
@@ -12,8 +13,11 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.engine.variables.approvals import ApprovalSteps
 from tipeline.engine.variables.builtin_variables import BuiltinVariables
 from tipeline.engine.variables.recalculation import Recalculation
-from tipeline.sdk import Row, Value
+from tipeline.sdk import Choice, Question, Row, Value
 from tipeline.workflow.checks import known_names
+from tipeline.workflow.model import GLOBAL
+
+_MOST_NAMED = 3
 
 
 class _Correction(NamedTuple):
@@ -77,11 +81,46 @@ class Corrections:
             scope, name = origin.scope, origin.name
             self.unsettled.append(_Correction(scope, name, scope.get(name), self.unsettled[-1].tick))
             (scope.start if name in scope.workflow.variables else scope.assign)(name, value)
+        self._confirm_keeping_files(execution, corrected)
         for _, path, sources in origins.written:
             if used := sources & corrected.keys():
                 self._shared.outdated_files.add(path, min(origin.name for origin in used))
         for origin in corrected:  # It is now what the user has said, whatever it was made from.
             origin.fix(set())
+
+    def _confirm_keeping_files(self, execution: Execution, corrected: dict[Origin, Value]) -> None:
+        """Ask before the run goes on, since it would end as done with files that have the old values."""
+        origins = self._lane.origins
+        if origins is None or self._shared.config.preview or self._lane.timeline.replaying:
+            return
+        of_items = self._outdated(origins.written_by_items.items(), corrected)
+        others = self._outdated(((path, sources) for _, path, sources in origins.written), corrected)
+        if not (outdated := others | of_items):
+            return
+        names = [Path(path).name.removeprefix(GLOBAL) for path in outdated]
+        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+        variables = "”, “".join(sorted(set[str]().union(*others.values(), *of_items.values())))
+        message = (
+            f"This run has written {', '.join(names[:_MOST_NAMED])}{more} with the old value of “{variables}”, "
+            "and a resume does not write that anew."
+        )
+        message += (
+            " A retry does, except for finished items." if others and of_items else " A retry does." * bool(others)
+        )
+        message += " To do the finished items again, cancel the run, undo it and start a new one." * bool(of_items)
+        rows: list[Row] = [{"Written with the old value": path} for path in outdated]
+        choices = [Choice("keep", "Keep what was written, and go on")]
+        self._lane.questions.choose(execution, Question("written with an old value", message, choices, rows))
+
+    def _outdated(
+        self, written: Iterable[tuple[str, set[Origin]]], corrected: dict[Origin, Value]
+    ) -> dict[str, set[str]]:
+        """The files and globals that a corrected variable has gone into, each with the names of those variables."""
+        found: dict[str, set[str]] = {}
+        for path, sources in sorted(written, key=lambda pair: pair[0]):
+            if (used := sources & corrected.keys()) and self._shared.volume.kind(Path(path)) != "folder":
+                found.setdefault(path, set()).update(origin.name for origin in used)
+        return found
 
     @contextmanager
     def deferred(self) -> Iterator[None]:

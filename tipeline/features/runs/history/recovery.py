@@ -123,10 +123,12 @@ def add_corrections(store: Store, record: RunRecord, variables: Row, by: str = "
     """
     tick, flushed = ticks_of(record.id)
     if tick is None:
-        settled = (JournalRecord.tick == flushed) & (JournalRecord.kind != "event")
-        settled &= JournalRecord.state != "started"
-        waits = record.status == "paused" and record.question["kind"] in ("labels", "stale")
-        tick = flushed + (waits or _own(record.id).where(settled).exists())
+        last = _own(record.id).where((JournalRecord.tick == flushed) & (JournalRecord.kind != "event"))
+        states = {entry.state for entry in last}
+        asks = record.question["kind"] if record.status == "paused" else None
+        # A step without a result has entries too, if its templates have read a global or the time.
+        has_result = bool(states) and "started" not in states and asks not in ("approval", "unknown")
+        tick = flushed + (has_result or asks in ("labels", "stale"))
     _add_event(store, record.id, tick, {"correct": variables})
     if variables:
         metadata = record.metadata | {"corrected_by": sorted({*record.metadata.get("corrected_by", ()), by})}

@@ -6,8 +6,9 @@ from importlib import import_module
 
 import pytest
 
-from tests.runs.steps import append, each, inputs, steps
-from tests.runs.test_items import NEXT, SCAN, scan
+from tests.runs.steps import append, each, fail, inputs, put, steps
+from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
+from tests.runs.test_items import NEXT, READ, SCAN, rows, scan
 
 AS_IN_THE_OLD_RELEASE = """
 DELETE FROM done_item WHERE NOT finished;
@@ -85,3 +86,68 @@ def test_only_a_value_that_has_changed_since_the_old_run_is_asked_about(flows, m
     if now != "Oct":
         flows.services.variables.set("month", now)
     assert (flows.again(inputs={"month": now}).status, flows.text("out.txt")) == (status, "AOct BOct ")
+
+
+def test_a_loop_that_marks_its_rows_asks_about_a_half_done_row_too(flows, inbox):
+    rows(flows, "Alder,1,")
+    first = flows.run(steps(READ, OPEN, by_name(inbox.post("a"), ITS_SCAN, MARK, is_once=False)))
+    upgrade(flows)
+    assert (f"retry {first.run_id}" in flows.again().summary.question.message, inbox.received) == (True, ["a"])
+
+
+def with_old_journal(flows, *, is_killed=False):
+    """Takes out of the journal what the old release did not keep."""
+    vault = flows.services.store.vault
+    kept = {"item": {"value"}, "global": {"name"}}
+    with closing(sqlite3.connect(flows.services.home.database)) as database, database:
+        for row, kind, state, sealed in database.execute("SELECT id, kind, state, data FROM journal").fetchall():
+            data = vault.unseal(sealed)
+            if "is half done" in data or (is_killed and (kind, state) == ("item", "failed")):
+                database.execute("DELETE FROM journal WHERE id = ?", (row,))
+            elif kind != "plan":
+                data = {name: data[name] for name in kept.get(kind, data.keys() - {"shown", "within", "items"})}
+                database.execute("UPDATE journal SET data = ? WHERE id = ?", (vault.seal(data), row))
+    upgrade(flows)
+
+
+@pytest.mark.parametrize("n", ["n", "_global.n"])
+@pytest.mark.parametrize("failing", [SCAN, fail("when: x == bad")])
+@pytest.mark.parametrize(("has_number", "numbered"), [(False, "A101;C102;B103;"), (True, "A101;B102;C103;")])
+def test_a_retry_gives_no_number_twice_and_keeps_the_rows_in_their_order(flows, n, failing, has_number, numbered):
+    flows.services.variables.set("n", 100, type="number")
+    scan(flows, "A")
+    scan(flows, "C")
+    count = put(n, f"{{= {n} | plus: 1 =}}")
+    body = [*([count, failing] if has_number else [failing, count]), append(f"{{{{ x }}}}{{{{ {n} }}}};")]
+    loop = each("[A, B, C]", *body, more=NEXT)
+    first = flows.run(steps(put("n", "{= 100 =}"), loop), variables=inputs(bad="string"), inputs={"bad": "B"})
+    with_old_journal(flows)
+    scan(flows, "B")
+    result = flows.retry(first, inputs={"bad": ""})
+    if n == "n" and failing != SCAN:  # Such a failure is not in the journal.
+        result = flows.resume(result, choice="yes" if has_number else "no")
+    assert (result.status, flows.text("out.txt")) == ("success", numbered)
+
+
+def test_a_retry_finishes_an_item_whose_inner_items_have_taken_it_off_the_list(flows, inbox):
+    rows(flows, "Alder,1,")
+    inner = each("[1]", inbox.post("a"), MARK, name="y", label="{{ y }}")
+    first = flows.run(steps(READ, OPEN, by_name(inner, ITS_SCAN, append("filed"), is_once=False)))
+    with_old_journal(flows)
+    rows(flows, "Alder,1,Sent", "Birch,2,Sent")
+    scan(flows, "Alder")
+    asking = flows.retry(first, accept_labels=True)
+    assert "middle of Alder" in asking.summary.question.message
+    assert flows.resume(asking, choice="finish").status == "success"
+    assert (flows.text("out.txt"), inbox.received) == ("filed", ["a"])
+
+
+def test_a_retry_names_an_item_that_a_killed_run_had_begun_and_that_is_gone(flows, inbox):
+    rows(flows, "Alder,1,")
+    first = flows.run(steps(READ, by_name(inbox.post("a"), ITS_SCAN, is_once=False)))
+    with_old_journal(flows, is_killed=True)
+    rows(flows, "Birch,2,")
+    scan(flows, "Birch")
+    asking = flows.retry(first, accept_labels=True)
+    assert "middle of Alder" in asking.summary.question.message
+    assert flows.resume(asking, choice="leave").status == "success"

@@ -8,7 +8,16 @@ from typing import Literal, Protocol, TypeAlias
 
 from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.engine.basics.frames import Block, Execution, ItemTally
-from tipeline.engine.basics.remembered import Claim, Force, HalfDone, Identity, ItemProgress, Remembered, StoppedRun
+from tipeline.engine.basics.remembered import (
+    Claim,
+    Fields,
+    Force,
+    HalfDone,
+    Identity,
+    ItemProgress,
+    Remembered,
+    StoppedRun,
+)
 from tipeline.engine.basics.scope import SecretTracker
 from tipeline.engine.files.changes import Change
 from tipeline.sdk import Row, Value
@@ -133,8 +142,11 @@ class Memory(Protocol):
     def stopped_in(self, loop: str) -> StoppedRun | None:
         """A run that did items of that loop and has not come to its end, if no run has since."""
 
-    def finish(self, key: bytes, content: str | None) -> None:
-        """Remember the item as done. `content` is the digest of the item's file, if the file is still there."""
+    def note_lost_writes(self) -> None:
+        """What this run wrote to a file is gone, so later runs cannot trust that its items are marked."""
+
+    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None) -> None:
+        """Remember the item as done. `content` and `unmarked` go into its `ItemMarks`, where they are known."""
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """The item is not done, and any run may go on with it."""

@@ -110,6 +110,12 @@ def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
     return {str(reference[1]).strip().casefold() for reference in references}
 
 
+def columns_updated(steps: Iterable[Step]) -> set[str]:
+    """Returns the names, in lower case, of the columns that the steps fill in."""
+    updates = (step.params.get("values") for step in steps if step.action.updates_row)
+    return {name.strip().casefold() for values in updates if isinstance(values, dict) for name in values}
+
+
 def collected_by(loop: Step) -> set[str]:
     """Returns the variables that a loop's passes may set, or change in place, like a list or an open workbook."""
     inside = list(descend(loop.body))

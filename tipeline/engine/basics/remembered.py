@@ -34,6 +34,8 @@ class ItemMarks(msgspec.Struct):
     """The digest of the file's content, if the item is a file."""
     inputs: Fields | None = None
     """The digests of the workflow's inputs that go into what the loop sends or writes, such as a month."""
+    unmarked: Fields | None = None
+    """Without `once`: the digests of the cells that the item has updated in its own row, as they were before."""
 
 
 class Identity(msgspec.Struct):
@@ -127,10 +129,12 @@ class DoneBy(msgspec.Struct):
     """The run, or its last retry, has ended well."""
     stopped: StoppedRun | None = None
     """The run or its last retry, if that has not come to its end and no other run has since."""
+    has_lost_writes: bool = False
+    """The run, or a retry of it, has found that what it wrote to a file was gone."""
 
     def has_lost_mark(self, marking: str | None) -> bool:
         """Whether the item may be in the list again although nobody wants it done again."""
-        return self.is_undone or (marking == "after" and not self.has_ended_well)
+        return self.is_undone or self.has_lost_writes or (marking == "after" and not self.has_ended_well)
 
 
 class Claim(msgspec.Struct):

@@ -139,6 +139,7 @@ class LostWrites:
             )
             rows = [{"Step": write.execution.site.step.name, "Missing": what} for write, what in missing[:_MOST_SHOWN]]
             choices = [Choice("go", "Go on with the file as it is")]
+            self._shared.host.memory.note_lost_writes()
             self._lane.questions.choose(execution, Question("written and gone", message, choices, rows))
             lost = {write for write, _ in missing}
             for write in lost:

@@ -150,6 +150,11 @@ class PriorEffects:
     def has_effects(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._begun
 
+    def sends_of(self, labels: str) -> list[Row]:
+        """The outcomes of what the item has sent, or may have."""
+        entries = self._begun.get(self._journal.digest(labels.encode()), ())
+        return [self._journal.data(entry) for entry in entries if entry.kind == "external" and not entry.cleanup]
+
     def leave(self, labels: str) -> None:
         """Keep an item's file changes from being rolled back, since this run will not go through the item."""
         for entry in self._begun.get(self._journal.digest(labels.encode()), ()):

@@ -22,6 +22,7 @@ from tipeline.engine.items.gone_items import GoneItems
 from tipeline.engine.items.journal_items import JournalItem, JournalItems, labelled
 from tipeline.engine.items.once import ItemRecognizer
 from tipeline.engine.items.outer_values import OuterValues
+from tipeline.engine.items.sent_values import SentValues
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.open_item import EarlierWork, OpenItem
 from tipeline.engine.state.shared import SharedState
@@ -151,6 +152,7 @@ class _LoopRun:
         )
         self._collected = CollectedValues(shared, lane, loops.edits, loops.approvals, execution)
         self._earlier_work = EarlierWork(loops.replay.cut_off, loops.prior.unreached, loops.edits.unmet)
+        self._sent = SentValues(shared, lane, loops.prior, loops.journal_items, execution)
         self._has_jumped = False
         if self._remembers:
             shared.adding_steps |= self._collected.adding_steps
@@ -217,7 +219,9 @@ class _LoopRun:
         self._recognizer.expect(listed if self._remembers else ())
         if not (self._journal_items.is_planned(self._execution) or self._execution.block.already_done):
             self._recognizer.ask_about_twins()
-        items = self._journal_items.plan(self._execution, listed + self._gone.find(listed, seen), self._gone.is_left)
+        assert self._carried
+        found = listed + self._gone.find(listed, seen)
+        items = self._journal_items.plan(self._execution, found, self._gone.is_left, self._carried.lacks_number)
         self._recognizer.expect(item for item in items if self._remembers and not item.is_gone)
         self._of = len(items)
         tally.total += len(items)
@@ -252,6 +256,8 @@ class _LoopRun:
             key, claim = self._claims.take(item)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not already_done else None)
+        if self._may_have_effects and not (claim.refused or already_done):
+            here.value = item.value = self._sent.value_for(item, key, claim.progress)
         block = self._block("item", item.key, here, item.value, item.index)
         if claim.refused:
             block.status, block.reason = "skipped", claim.refused
@@ -308,7 +314,7 @@ class _LoopRun:
             with self._host.journal.together():
                 self._journal_items.ended(self._execution, item, done=is_done, saw=saw, states=states)
                 if progress and is_done and is_remembered:
-                    self._host.memory.finish(progress.key, content)
+                    self._host.memory.finish(progress.key, content, self._recognizer.unmarked(item, progress.updates()))
                 elif progress and is_done:
                     self._host.memory.release(progress.key, None)
                 elif progress and not waits:

@@ -11,6 +11,7 @@ from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
 from tipeline.engine.items.collected import user_of_results
 from tipeline.engine.items.journal_items import JournalItem
+from tipeline.engine.items.old_numbers import had_number
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, Question, Row, Value, display
@@ -66,6 +67,13 @@ class CarriedValues:
         """The item's states, or none if the items do not depend on each other."""
         self._note()
         return self._states
+
+    def lacks_number(self, item: JournalItem) -> bool:
+        """Whether an item that failed in a run without states is to go behind the items that have counted on."""
+        if not (self._names or self._reads_workbook or self._globals):
+            return False
+        journal = self._shared.host.journal
+        return not had_number(journal, self._lane, self._loop, item, self._names, by_workbook=self._reads_workbook)
 
     def before_effect(self, execution: Execution, *, is_new: bool) -> None:
         state, earlier = self._note(), self._item.earlier_states if self._item else None

@@ -100,7 +100,7 @@ class Claims:
         if not claim.is_done:
             return claim
         done = claim.done_by or DoneBy("")
-        if doubt := self._doubt(done):
+        if doubt := self._doubt(done, identity):
             question = Question("done before", f"{item.label} was done by {doubt}", _CHOICES, item.as_rows())
             if self._questions.choose(self._loop, question) == "skip":
                 if self._once:  # So that the next run does not ask. Without `once`, it must, until the item is marked.
@@ -112,10 +112,14 @@ class Claims:
             return claim
         return self._memory.claim(identity, item.label, "anew")
 
-    def _doubt(self, done: DoneBy) -> str | None:
+    def _doubt(self, done: DoneBy, identity: Identity) -> str | None:
         if done.is_undone:
             return f"the run {done.run_id}, whose file changes have been undone. What it sent could not be."
-        if done.has_lost_mark(self._config.marking.get(self._loop.site.step)) and not (self._once or done.is_since):
+        if self._once or done.is_since:
+            return None
+        if done.has_lost_writes or (identity.marks and identity.marks.unmarked and not done.has_ended_well):
+            return f"the run {done.run_id}, but is not noted as done. Someone may have saved an older copy of the file."
+        if done.has_lost_mark(self._config.marking.get(self._loop.site.step)):
             return f"the run {done.run_id} in “{self._loop.site.step.name}”, but that run has not noted it as done."
         return None
 

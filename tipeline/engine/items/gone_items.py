@@ -76,7 +76,7 @@ class GoneItems:
         identity = self.identity(item) if self._once and item.label else None
         if identity and (identity.key in self.claimed or self._is_renamed(item)):
             return "It is in the list under another name."
-        if identity and self._is_dealt_with(identity):
+        if identity and self._is_dealt_with(item, identity):
             return "It is no longer in the list, and has been dealt with."
         message = f"An earlier run stopped in the middle of {item.label}, which is no longer in the list."
         question = Question("no longer in the list", message, _CHOICES, item.as_rows())
@@ -92,12 +92,13 @@ class GoneItems:
             self._entries.write(entry, {})
         return item.key in self._renamed or entry.address in self._host.journal.own
 
-    def _is_dealt_with(self, identity: Identity) -> bool:
+    def _is_dealt_with(self, item: JournalItem, identity: Identity) -> bool:
         """Whether the item is finished, forgotten, or left half done by the user's choice."""
         memory = self._host.memory
         if failed := memory.half_done(identity.key):
             return failed[0].progress.listing is None
-        return all(found.finished for found in memory.remembered(identity.name) if found.identity.key == identity.key)
+        known = [found for found in memory.remembered(identity.name) if found.identity.key == identity.key]
+        return all(found.finished for found in known) if known else not item.is_from_old_release
 
     def _remembered(self, listed: list[JournalItem]) -> list[Row]:
         half_done = self._shared.half_done.of_list(self._execution)

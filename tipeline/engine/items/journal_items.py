@@ -13,7 +13,7 @@ from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, Question, Row, Value, display, is_empty
-from tipeline.workflow.data_flow import fields_used
+from tipeline.workflow.data_flow import columns_updated, fields_used
 from tipeline.workflow.model import descend
 from tipeline.workflow.serialization import pack
 
@@ -36,6 +36,8 @@ class JournalItem:
     """The run that is being retried had this item too."""
     is_gone: bool = False
     """The item is half done, and no longer in the list."""
+    is_from_old_release: bool = False
+    """For a gone item: release 0.1.0 has left it half done, and so nothing is remembered of it."""
     remembered_as: bytes | None = None
     """For a gone item in a loop with `once`: the key under which the item is remembered."""
 
@@ -62,14 +64,18 @@ class JournalItems:
         self._journal = shared.host.journal
 
     def plan(
-        self, loop: Execution, fresh: list[JournalItem], is_left: Callable[[JournalItem, list[JournalItem]], bool]
+        self,
+        loop: Execution,
+        fresh: list[JournalItem],
+        is_left: Callable[[JournalItem, list[JournalItem]], bool],
+        lacks_number: Callable[[JournalItem], bool],
     ) -> list[JournalItem]:
         """The items to go through: in a retry, those of the earlier run, and then new ones."""
         entry = self._entries.entry(loop, f"plan{loop.retries}", "plan")
         own, earlier = self._journal.own.get(entry.address), self._journal.inherited.get(entry.address)
         items = fresh
         if earlier:
-            items, doubts = self._merge(loop, self._journal.data(earlier)["items"], fresh)
+            items, doubts = self._merge(loop, self._journal.data(earlier)["items"], fresh, lacks_number)
             if doubts and not own:
                 message = f"The items of “{loop.site.step.name}” are not the same as in the run that is being retried."
                 more = [f"… and {len(doubts) - _MOST_LINES:,} more"] if len(doubts) > _MOST_LINES else []
@@ -120,10 +126,35 @@ class JournalItems:
         entry = self._journal.inherited.get(self._beginning(loop, key).address) or self._earlier(loop, key)
         data = self._journal.data(entry) if entry else {}
         is_begun = data.get("is half done") or self._prior.has_effects(f"{loop.block.labels}/{key}")
-        return JournalItem(label, key, data["value"], is_gone=True) if data and is_begun else None
+        is_old = _is_of_old_release(data)
+        if is_old:  # That journal does not tie the effects of inner items to the item around them.
+            inside = descend(loop.site.step.body)
+            is_begun = is_begun or any(step.is_labelled_loop or step.action_name == "subtask.exec" for step in inside)
+        return (
+            JournalItem(label, key, data["value"], is_gone=True, is_from_old_release=is_old)
+            if data and is_begun
+            else None
+        )
+
+    def _confirm_leaving(self, loop: Execution, label: str, key: str) -> None:
+        """Ask about an item that release 0.1.0 was killed in, and so kept no values of."""
+        labels = f"{loop.block.labels}/{key}"
+        if self._prior.has_effects(labels) and not self.is_planned(loop):
+            message = (
+                f"An earlier run stopped in the middle of {_named(label)}, which is no longer in the list. "
+                "Its values were not kept. Put it back into the list and retry, or do the rest of it by hand."
+            )
+            self._questions.choose(
+                loop, Question("gone without values", message, [Choice("leave", "Leave it half done")])
+            )
+            self._prior.leave(labels)
 
     def _merge(
-        self, loop: Execution, old: list[list[Any]], fresh: list[JournalItem]
+        self,
+        loop: Execution,
+        old: list[list[Any]],
+        fresh: list[JournalItem],
+        lacks_number: Callable[[JournalItem], bool],
     ) -> tuple[list[JournalItem], list[str]]:
         matches, new, ambiguous = self._match(loop, [(label, key) for label, key, *_ in old], fresh)
         items, doubts = [], []
@@ -137,12 +168,13 @@ class JournalItems:
             if item := item or self._half_done(loop, label, key):
                 items.append(replace(item, key=key, is_retried=True, index=index[0] if index else position))
             else:
+                self._confirm_leaving(loop, label, key)
                 doubts.append(f"No longer there, so it is left out: {_named(label)}")
         doubts += ambiguous
         doubts += [f"New, so it will be done: {_named(item.label)}" for item in new if not item.is_gone]
         first = max((row[2] if len(row) > 2 else position for position, row in enumerate(old)), default=-1) + 1
         new = [replace(item, index=index) for index, item in enumerate(new, first)]
-        return self._in_order(loop, items) + new, list(dict.fromkeys(doubts))
+        return self._in_order(loop, items, lacks_number) + new, list(dict.fromkeys(doubts))
 
     def _match(
         self, loop: Execution, old: list[tuple[str, str]], fresh: list[JournalItem]
@@ -197,25 +229,50 @@ class JournalItems:
         question = Question("same name in a retry", message, choices, [then, item.value])
         return self._questions.choose(loop, question) == "another"
 
+    def earlier_value(self, loop: Execution, key: str) -> Value:
+        """The item's value in the earlier run. None if the item was never begun."""
+        entry = self._last_seen(loop, key)
+        return self._journal.data(entry)["value"] if entry else None
+
     def _value_then(self, loop: Execution, key: str) -> bytes:
         """The item's value in the earlier run, packed. Empty if the item was never begun."""
-        entry = self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
+        entry = self._last_seen(loop, key)
         return pack(self._journal.data(entry)["value"]) if entry else b""
 
-    def _in_order(self, loop: Execution, items: list[JournalItem]) -> list[JournalItem]:
+    def _last_seen(self, loop: Execution, key: str) -> JournalEntry | None:
+        return self._earlier(loop, key) or self._journal.inherited.get(self._beginning(loop, key).address)
+
+    def _in_order(
+        self, loop: Execution, items: list[JournalItem], lacks_number: Callable[[JournalItem], bool]
+    ) -> list[JournalItem]:
         """Where items count on from each other, a failed item without a number moves behind the items that have one."""
         begun = [place for place, item in enumerate(items) if item.already_done or self._value_then(loop, item.key)]
         end, later = begun[-1] + 1 if begun else 0, []
         for place, item in enumerate(items[: end - 1] if end else ()):
             earlier = None if item.already_done else self._earlier(loop, item.key)
-            states = self._journal.data(earlier).get("states", ()) if earlier else ()
-            if len(states) == 1:
+            data = self._journal.data(earlier) if earlier else {}
+            states = data.get("states", ())
+            if len(states) == 1 or (_is_of_old_release(data) and self._goes_last(loop, item, lacks_number)):
                 later.append(place)
             elif states:
                 item.earlier_states = states
         moved = set(later)
         staying = [item for place, item in enumerate(items[:end]) if place not in moved]
         return staying + [items[place] for place in later] + items[end:]
+
+    def _goes_last(self, loop: Execution, item: JournalItem, lacks_number: Callable[[JournalItem], bool]) -> bool:
+        """A retry that has begun keeps its order, whichever release has planned it."""
+        entry = self._entries.entry(loop, f"last{loop.retries}{item.key}", "reads")
+        if self.is_planned(loop):
+            return entry.address in self._journal.own
+        if goes_last := lacks_number(item):
+            self._entries.write(entry, {})
+        return goes_last
+
+
+def _is_of_old_release(ending: Row) -> bool:
+    """Release 0.1.0 kept only the value of an item that had ended."""
+    return ending.keys() == {"value"}
 
 
 def _differs(loop: Execution, then: Row, now: Row) -> bool:
@@ -225,8 +282,7 @@ def _differs(loop: Execution, then: Row, now: Row) -> bool:
     """
     body, variable = loop.site.step.body, loop.site.step.fixed.get("current_item")
     used = fields_used(body, variable)
-    updates = (step.params.get("values") for step in descend(body) if step.action.updates_row)
-    marks = {name.casefold() for values in updates if isinstance(values, dict) for name in values}
+    marks = columns_updated(descend(body))
     return any(
         display(cell) != display(now.get(name))
         for name, cell in then.items()

@@ -15,7 +15,7 @@ from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
-from tipeline.workflow.data_flow import fields_used
+from tipeline.workflow.data_flow import columns_updated, fields_used
 from tipeline.workflow.item_inputs import globals_acted_on, inputs_acted_on
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.serialization import pack, unpack
@@ -137,9 +137,7 @@ class ItemRecognizer:
     @cached_property
     def _marks(self) -> set[str]:
         """These are the names of the columns that the workflow fills in itself."""
-        steps = (step for workflow in self._config.workflows for step in workflow.steps() if step.action.updates_row)
-        updates = (step.params.get("values") for step in steps)
-        return {name.strip().casefold() for values in updates if isinstance(values, dict) for name in values}
+        return columns_updated(step for workflow in self._config.workflows for step in workflow.steps())
 
     def names_of(self, items: Iterable[JournalItem], outer_labels: str) -> set[bytes]:
         return {self._name(key, outer_labels) for item in items if (key := self._key_of(item))}
@@ -178,6 +176,8 @@ class ItemRecognizer:
             same = self._under_another_name(item, identity, outer_labels)
         if not (same or self._loop.once):
             same = self._done_but_not_marked(item, identity, done)
+            if same and identity.marks:
+                identity.marks.unmarked = self._lost_mark(item, same)
         if same:
             identity.key, identity.is_adopted = same.identity.key, same.is_elsewhere
             if identity.marks:  # The file may have been moved away.
@@ -198,6 +198,24 @@ class ItemRecognizer:
                 if str(path.parent.resolve()) in listed and volume.kind(path := path.resolve()) == "file":
                     return self._short(str(volume.digest(path)))
         return None
+
+    def unmarked(self, item: JournalItem, updates: list[Row]) -> Fields | None:
+        """The item's cells that these updates have changed. A row that has them again has lost its mark."""
+        if self._loop.once or not updates:
+            return None
+        written = self._cells({name: value for values in updates for name, value in values.items()})
+        return {name: cell for name, cell in self._cells(item.value).items() if written.get(name, cell) != cell}
+
+    def _lost_mark(self, item: JournalItem, done: Remembered) -> Fields | None:
+        """The cells that the done item had before its mark, if its row is now just as it was then."""
+        unmarked = done.identity.marks.unmarked if done.identity.marks else None
+        is_back = unmarked and unmarked.items() <= self._cells(item.value).items()
+        return unmarked if is_back and not self._has_changed(done.identity.fields or {}, item) else None
+
+    def _cells(self, row: Value) -> Fields:
+        """Like `_fields_of`, but with empty cells and flags."""
+        cells = row.items() if isinstance(row, dict) else ()
+        return {self._short(name.strip().casefold()): self._short(text_key(display(cell))) for name, cell in cells}
 
     def _inputs(self) -> Fields:
         scope: Row = self._shared.main_scope or {}
@@ -301,7 +319,7 @@ class ItemRecognizer:
 
     def _same(self, item: JournalItem, identity: Identity, known: list[Remembered]) -> Remembered | None:
         if self._loop.once_key:
-            return known[0]
+            return self._same_by_key(item, known)
         fields, content = identity.fields or {}, identity.content
         if content and not (alike := [found for found in known if found.identity.content in (content, None)]):
             return known[-1] if self._rule(item, known[-1], "another file") != "do" else None
@@ -330,12 +348,26 @@ class ItemRecognizer:
             return unfinished[0]  # It has been corrected. Each step that it did with other values asks for itself.
         return gone[-1] if self._rule(item, gone[-1], "other values") == "skip" else None
 
+    def _same_by_key(self, item: JournalItem, known: list[Remembered]) -> Remembered | None:
+        """A key may have been given twice. That shows where the steps would send or write other values."""
+        if _CHECKSUM.fullmatch(self._key_of(item)):
+            return known[0]
+        for found in known:
+            used = {name: cell for name, cell in (found.identity.fields or {}).items() if self._is_used(name)}
+            if not self._has_changed(used, item):
+                return found
+        if unfinished := [found for found in known if not found.finished]:
+            return unfinished[0]  # It has been corrected.
+        if self._other_inputs(done := known[0]):  # That is asked about instead.
+            return done
+        return done if self._rule(item, done, "other values") == "skip" else None
+
     def _rule(self, item: JournalItem, done: Remembered, difference: str) -> str:
         if self._loop.if_changed != "ask" and done.finished:
             return self._loop.if_changed
+        known_as = f"recognised by {self._key_of(item)}" if self._loop.once_key else f"named {item.label}"
         message = (
-            f"An item named {item.label} was {_status_text(done)}, with {difference} than this one has. "
-            "Is this the same item?"
+            f"An item {known_as} was {_status_text(done)}, with {difference} than this one has. Is this the same item?"
         )
         topic, choices = ("same name", _DONE) if done.finished else ("half done", _HALF_DONE)
         question = Question(topic, message, choices, item.as_rows())

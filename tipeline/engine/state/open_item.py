@@ -141,6 +141,10 @@ class OpenItem:
     def has_effects(self) -> bool:
         return any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values())
 
+    def updates(self) -> list[Row]:
+        """The values that the item's steps have set in rows of tables."""
+        return [outcome["updated"]["values"] for _, outcome, _ in self._noted.values() if "updated" in outcome]
+
     def starts_anew(self) -> bool:
         """Whether the next run will know nothing of the item, if it fails now."""
         return not (self.has_effects() or self._stored or self._earlier_work.unreached(self.key))

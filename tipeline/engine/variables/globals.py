@@ -126,7 +126,8 @@ class Globals:
         elif (earlier := self._earlier_write(execution, entry, name)) and self._is_still_valid(
             execution, entry, *earlier
         ):
-            data |= {"stored": earlier[1].get("stored"), "earlier": True}
+            stored = earlier[1].get("stored") or self._stored(name) | {"value": value}  # Release 0.1.0 kept none.
+            data |= {"stored": stored, "earlier": True}
             self._journal.write(entry, data)
         else:
             if hold:

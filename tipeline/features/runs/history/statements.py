@@ -117,11 +117,11 @@ class KeepFilePart(RunStatement):
 class FinishItem(RunStatement):
     SQL = f"""
         UPDATE done_item SET finished = 1, done_at = ?2,
-            marks = iif(?3 IS NULL, marks, json_set(marks, '$.content', ?3))
+            marks = iif(?3 IS NULL, marks, json_patch(marks, ?3))
         WHERE {_ONE_ITEM}"""
     key: bytes
     done_at: str
-    content: str | None
+    marks: str | None
 
 
 class ReleaseItem(RunStatement):

@@ -4,6 +4,7 @@ from tipeline.db.times import now, time_text
 from tipeline.engine.basics.remembered import (
     Claim,
     DoneBy,
+    Fields,
     Force,
     HalfDone,
     Identity,
@@ -20,7 +21,7 @@ from tipeline.features.runs.storage.attempt_config import AttemptConfig
 from tipeline.features.runs.storage.items import ItemStorage
 from tipeline.features.runs.storage.memory import MemoryStorage
 from tipeline.redaction.redactor import Redactor
-from tipeline.sdk import Row, Value
+from tipeline.sdk import Row, Value, to_json
 from tipeline.workflow.serialization import pack_with_currencies, unpack
 
 
@@ -131,11 +132,16 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.claim(identity, self._redactor.mask_secrets(label), force)
 
-    def finish(self, key: bytes, content: str | None) -> None:
+    def note_lost_writes(self) -> None:
+        with self._batches.aborting():
+            self._items.note_lost_writes()
+
+    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None) -> None:
         if self._preview:
             self._previewed_items.add(key)
         else:
-            self._queue(FinishItem(key, time_text(now()), content))
+            marks = {name: value for name, value in (("content", content), ("unmarked", unmarked)) if value}
+            self._queue(FinishItem(key, time_text(now()), to_json(marks) if marks else None))
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         if self._preview:

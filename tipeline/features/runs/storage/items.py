@@ -34,6 +34,8 @@ from tipeline.rpc import operation
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.serialization import unpack
 
+_LOST_WRITES = "lost_writes"
+
 
 class ItemStorage:
     def __init__(self, store: Store, record: RunRecord, chain: list[str]) -> None:
@@ -105,6 +107,13 @@ class ItemStorage:
             done = self._mine & DoneItem.finished & (DoneItem.loop == loop) & DoneItem.pipeline_identifier.in_(since)
             doers = DoneItem.select(DoneItem.pipeline_identifier).where(done).distinct().scalars()
             return next(filter(None, map(self._stopped, list(doers))), None)
+
+    @operation("worker")
+    def note_lost_writes(self) -> None:
+        """Notes it for each run of the chain, since the lost writes may be those of a run that this one retries."""
+        with self._store.writing():
+            noted = fn.json_set(RunRecord.metadata, f"$.{_LOST_WRITES}", 1)
+            RunRecord.update(metadata=noted).where(RunRecord.identifier.in_(self._chain)).execute()
 
     @operation("worker")
     def claim(self, identity: Identity, label: str, force: Force) -> Claim:
@@ -183,7 +192,8 @@ class ItemStorage:
             return None
         has_ended_well = run.state == "success" or (standing_retry(run.identifier) or run).state == "success"
         is_since, stopped = row.done_at >= self._record.started_at, self._stopped(run.identifier)
-        return DoneBy(run.run_id, False, is_since, run.undone_at is not None, has_ended_well, stopped)
+        is_undone, has_lost_writes = run.undone_at is not None, _LOST_WRITES in run.metadata
+        return DoneBy(run.run_id, False, is_since, is_undone, has_ended_well, stopped, has_lost_writes)
 
     def _stopped(self, identifier: str) -> StoppedRun | None:
         run = None if identifier in self._chain else RunRecord.get_or_none(RunRecord.identifier == identifier)

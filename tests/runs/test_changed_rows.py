@@ -1,0 +1,167 @@
+"""A row comes again: without its mark, corrected after its send, or under the key of a done item."""
+
+import pytest
+
+from tests.runs.steps import append, approval, call, each, inputs, put, step, steps
+from tests.runs.test_approvals import decide
+from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
+from tests.runs.test_items import NEXT, READ, rows, scan
+
+NAME = "{{ x.Name }}"
+
+
+def marking(*body):
+    return steps(READ, OPEN, by_name(*body, is_once=False))
+
+
+@pytest.mark.parametrize("first_run", ["waits", "asks", "canceled", "goes on"])
+def test_a_row_whose_mark_was_wiped_is_not_paid_again_unasked(flows, inbox, first_run):
+    rows(flows, "Alder,1,", "Birch,2,")
+    first = flows.run(marking(approval("Pay?", more="when: x.Invoice == 2"), inbox.post(NAME), MARK))
+    rows(flows, "Alder,1,", "Birch,2,")
+    if first_run != "waits":
+        first = decide(flows)
+        first = flows.resume(first, answer="skip") if first.summary.question.kind == "stale" else first
+        assert "no longer has what this run wrote" in first.summary.question.message
+    if first_run == "canceled":
+        flows.services.runs.cancel(first.identifier)
+        flows.wait(first.identifier)
+    if first_run == "goes on":
+        assert flows.resume(first, choice="go").status == "success"
+    for _ in range(2):
+        asking = flows.again()
+        assert f"Alder was done by the run {first.run_id}" in asking.summary.question.message
+        flows.resume(asking, choice="skip")
+    assert inbox.received.count("Alder") == 1
+
+
+def test_marks_that_are_wiped_while_a_failed_row_is_mended_are_asked_about(flows, inbox):
+    rows(flows, "Alder,1,", "Birch,2,")
+    scan(flows, "Alder")
+    assert flows.run(marking(ITS_SCAN, inbox.post(NAME), MARK)).status == "partial"
+    rows(flows, "Alder,1,", "Birch,3,")
+    scan(flows, "Birch")
+    assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["Alder", "Birch"])
+
+
+@pytest.mark.parametrize("case", ["tested inside", "never marked", "next invoice", "emptied after a good run"])
+def test_a_row_that_has_lost_no_mark_is_not_asked_about(flows, inbox, case):
+    rows(flows, "Alder,1,", "Birch,2,")
+    scan(flows, "Alder")
+    if case == "emptied after a good run":
+        scan(flows, "Birch")
+    body = [ITS_SCAN, inbox.post(NAME), MARK[:-1] + ", when: x.Invoice > 1}" if case == "never marked" else MARK]
+    if case == "tested inside":
+        flows.run(steps(READ, by_name(step("flow.next", more="when: x.State == 'Sent'"), *body, is_once=False)))
+    else:
+        flows.run(marking(*body))
+        rows(flows, f"Alder,{7 if case == 'next invoice' else 1},", "Birch,2,")
+    scan(flows, "Birch")
+    assert (flows.again().status, inbox.received.count("Alder")) == ("success", 1 if case == "tested inside" else 2)
+
+
+def bills(flows, *lines):
+    (flows.folder / "rows.csv").write_text("\n".join(["Name,Amount,Centre,State", *lines]))
+
+
+def half_paid(flows, inbox, kind="plain", pay=None):
+    bills(flows, "Alder,10,K1,")
+    body = [
+        put("gross", "{= x.Amount | times: 2 =}"),
+        put("total", "{= total | plus: gross =}"),
+        pay or inbox.post("{{ gross }}"),
+        ITS_SCAN,
+        append("{{ x.Amount }} {{ gross }} {{ x.Centre }};"),
+        step("file.read", "src: last.scan"),
+    ]
+    loop = by_name(*body, *[MARK] * (kind == "marking"), is_once=kind == "once")
+    first = flows.run(steps(READ, OPEN, put("total", "0"), loop, step("file.write", 'src: sum, data: "{{ total }}"')))
+    scan(flows, "Alder")
+    return first
+
+
+def corrected(flows, first, way):
+    bills(flows, "Alder,15,K2,")
+    asking = flows.retry(first) if way == "retry" else flows.resume(flows.again(), choice="same")
+    assert [row["Amount"] for row in asking.summary.question.rows] == [10, 15]
+    return asking
+
+
+WAYS = [("plain", "retry"), ("once", "retry"), ("marking", "retry"), ("once", "new run"), ("marking", "new run")]
+
+
+@pytest.mark.parametrize(("kind", "way"), WAYS)
+@pytest.mark.parametrize("fails_again", [False, True])
+def test_the_register_and_the_total_say_what_was_sent(flows, inbox, kind, way, fails_again):
+    asking = corrected(flows, half_paid(flows, inbox, kind), way)
+    if not fails_again:
+        scan(flows, "last")
+    result = flows.resume(asking, choice="sent")
+    if fails_again:
+        scan(flows, "last")
+        result = flows.retry(result)
+        result = flows.resume(result, choice="sent") if result.status == "paused" else result
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["20"], "10 20 K2;")
+    assert flows.text("sum") == ("20" if way == "retry" else "0")  # The first run has counted it.
+
+
+@pytest.mark.parametrize(("kind", "way"), WAYS)
+def test_the_corrected_row_can_be_sent_instead(flows, inbox, kind, way):
+    asking = corrected(flows, half_paid(flows, inbox, kind), way)
+    scan(flows, "last")
+    assert flows.resume(flows.resume(asking, choice="new"), answer="retry").status == "success"
+    assert (inbox.received, flows.text("out.txt")) == (["20", "30"], "15 30 K2;")
+
+
+def test_a_resume_keeps_the_values_that_a_sub_workflow_has_sent(flows, inbox):
+    flows.write(steps(inbox.post("{{ n }}")), name="pay", variables=inputs(n="number"))
+    first = half_paid(flows, inbox, "once", call("pay", 'props: {n: "{= gross =}"}'))
+    (flows.folder / "flow.yaml").write_text(flows.text("flow.yaml").replace(ITS_SCAN, approval("Go?")))
+    assert flows.resume(corrected(flows, first, "retry"), choice="sent").status == "paused"
+    scan(flows, "last")
+    assert (decide(flows).status, inbox.received, flows.text("out.txt")) == ("success", ["20"], "10 20 K2;")
+
+
+def test_a_correction_of_what_was_not_sent_is_not_asked_about(flows, inbox):
+    first = half_paid(flows, inbox)
+    bills(flows, "Alder,10,K2,")
+    scan(flows, "last")
+    assert (flows.retry(first).status, inbox.received, flows.text("out.txt")) == ("success", ["20"], "10 20 K2;")
+
+
+def test_a_cancel_at_the_question_leaves_the_item_to_the_next_run(flows, inbox):
+    asking = corrected(flows, half_paid(flows, inbox, "once"), "new run")
+    flows.services.runs.cancel(asking.identifier)
+    assert flows.wait(asking.identifier).status == "canceled"
+    scan(flows, "last")
+    assert flows.resume(flows.again(), choice="sent").status == "success"
+    assert (inbox.received, flows.text("out.txt")) == (["20"], "10 20 K2;")
+
+
+def by_key(flows, *lines, params="", writes="{{ x.Supplier }} {{ x.Amount }} {{ x.Status }};"):
+    (flows.folder / "rows.csv").write_text("\n".join(["Number,Supplier,Amount,Note,Status", *lines]))
+    params = f'once: true, onceKey: "{{{{ x.Number }}}}"{params}'
+    return flows.run(steps(READ, each("rows", append(writes), label="{{ x.Supplier }}", params=params, more=NEXT)))
+
+
+@pytest.mark.parametrize(("row", "written"), [("R1,Alder,99,a,new", "Alder 99"), ("R1,Birch,10,a,new", "Birch 10")])
+@pytest.mark.parametrize("choice", ["do", "skip"])
+@pytest.mark.parametrize("old", [[], ["R1,Alder,10,a,paid"]])
+def test_another_row_with_the_key_of_a_done_item_is_asked_about_once(flows, row, written, choice, old):
+    by_key(flows, "R1,Alder,10,a,new")
+    asking = by_key(flows, *old, row)
+    assert "R1" in asking.summary.question.message
+    assert (flows.resume(asking, choice=choice).status, flows.again().status) == ("success", "success")
+    assert flows.text("out.txt") == "Alder 10 new;" + f"{written} new;" * (choice == "do")
+
+
+@pytest.mark.parametrize("row", ["R1,Alder,10,a,paid", "R1,Alder,10.00,checked,new", "R1,Alder,10,,"])
+def test_a_row_that_has_gained_a_mark_or_a_note_is_the_same_item(flows, row):
+    by_key(flows, "R1,Alder,10,a,new")
+    assert (by_key(flows, row).status, flows.text("out.txt")) == ("success", "Alder 10 new;")
+
+
+def test_a_loop_can_say_that_the_key_alone_counts(flows):
+    by_key(flows, "R1,Alder,10,a,new")
+    result = by_key(flows, "R1,Birch,99,a,new", params=", ifChanged: skip")
+    assert (result.status, flows.text("out.txt")) == ("success", "Alder 10 new;")

@@ -1,0 +1,100 @@
+"""A half-done item whose row has been corrected since it sent something: the rest is to agree with what was sent."""
+
+from tipeline.engine.basics.control_flow import Canceled, Paused
+from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.remembered import ItemProgress
+from tipeline.engine.effects.prior_effects import PriorEffects
+from tipeline.engine.items.journal_items import JournalItem, JournalItems
+from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.shared import SharedState
+from tipeline.sdk import Choice, Effect, Question, Row, Value, display
+from tipeline.workflow.data_flow import columns_updated, fields_used, names_read, names_set
+from tipeline.workflow.model import LOOPS, Step, descend
+from tipeline.workflow.serialization import unpack
+
+_CHOICES = [
+    Choice("sent", "Finish it with the values that were sent"),
+    Choice("new", "Use the new values, and ask whether to send again"),
+]
+
+
+class SentValues:
+    def __init__(
+        self, shared: SharedState, lane: Lane, prior: PriorEffects, journal_items: JournalItems, loop: Execution
+    ) -> None:
+        self._shared = shared
+        self._lane = lane
+        self._prior = prior
+        self._journal_items = journal_items
+        self._journal = shared.host.journal
+        self._loop = loop
+
+    def value_for(self, item: JournalItem, key: bytes | None, progress: ItemProgress | None) -> Value:
+        """The value to go through the item with. Asks before its first step, since any step may note what is sent."""
+        is_replay = self._lane.timeline.replaying
+        if not (isinstance(item.value, dict) and (item.is_retried or progress or is_replay)):
+            return item.value
+        entry = self._lane.entries.entry(self._loop, f"as sent{self._loop.retries}{item.key}", "reads")
+        if own := self._journal.own.get(entry.address):
+            return item.value | self._journal.data(own)["cells"]
+        if is_replay or not (cells := self._sent_otherwise(item, progress)):
+            return item.value
+        message = f"An earlier run has sent something for {item.label}, or may have, and its values have changed since."
+        question = Question("sent with other values", message, _CHOICES, [item.value | cells, item.value])
+        try:
+            if self._lane.questions.choose(self._loop, question) == "new":
+                return item.value
+        except (Paused, Canceled):  # A run that is canceled while it waits may never come back to the item.
+            if key and progress:
+                self._shared.host.memory.release(key, progress)
+            raise
+        self._lane.entries.write(entry, {"cells": cells})
+        return item.value | cells
+
+    def _sent_otherwise(self, item: JournalItem, progress: ItemProgress | None) -> Row:
+        """The changed cells that went into a send and that another step uses too, as they were."""
+        if progress and progress.listing:
+            sends = [unpack(step.outcome) for step in progress.steps if step.kind == "external"]
+            then = unpack(progress.listing.value)
+        else:
+            sends = self._prior.sends_of(f"{self._loop.block.labels}/{item.key}")
+            then = self._journal_items.earlier_value(self._loop, item.key) if sends else None
+        if not (sends and isinstance(then, dict)):
+            return {}
+        variable = self._loop.site.step.fixed.get("current_item")
+        uses = [fields_used(steps, variable) for steps in (self._steps_behind(sends), self._other_steps(sends))]
+        marks = columns_updated(step for workflow in self._shared.config.workflows for step in workflow.steps())
+        return {
+            name: cell
+            for name, cell in then.items()
+            if name in item.value and display(cell) != display(item.value[name])
+            if (column := name.strip().casefold()) not in marks and all(used is None or column in used for used in uses)
+        }
+
+    def _other_steps(self, sends: list[Row]) -> list[Step]:
+        """The steps that have not sent. A loop around a send counts, since it hands its list on to other steps."""
+        identifiers = {outcome.get("step") for outcome in sends}
+        return [
+            step
+            for step in descend(self._loop.site.step.body)
+            if step.action_name in LOOPS or all(one.identifier not in identifiers for one in descend([step]))
+        ]
+
+    def _steps_behind(self, sends: list[Row]) -> list[Step]:
+        """The steps that have sent, and those before them whose results or files may have gone into that."""
+        body = list(descend(self._loop.site.step.body))
+        identifiers = {outcome.get("step") for outcome in sends}
+        found = [step for step in body if step.identifier in identifiers]
+        if len(found) < len(identifiers):  # It was sent by a sub-workflow, or by a step that has been renamed since.
+            found += [step for step in body if step.action_name == "subtask.exec" or _has(step, Effect.EXTERNAL)]
+        has_read_files = any(outcome.get("inputs") for outcome in sends)
+        needed = set[str]()
+        for step in reversed(body[: max(map(body.index, found), default=-1) + 1]):
+            if step in found or names_set(step) & needed or (has_read_files and _has(step, Effect.FILES)):
+                found.append(step)
+                needed |= names_read(step)
+        return found
+
+
+def _has(step: Step, effect: Effect) -> bool:
+    return step.action.effect_of(step.fixed) is effect

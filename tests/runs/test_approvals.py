@@ -4,6 +4,7 @@ import pytest
 
 from tests.runs.steps import append, approval, call, each, fail, inputs, put, step, steps, when
 from tests.support.runs import until
+from tipeline.db.models.journal import ApprovalRecord
 from tipeline.features.runs.requests import ResumeRequest, RunRequest
 from tipeline.workflow.problems import UserError
 
@@ -230,3 +231,31 @@ def test_the_key_of_another_run_s_request_is_refused(flows):
     other = flows.again(inputs={"amount": 90000})
     with pytest.raises(UserError):
         flows.services.approvals.decide(other.identifier, True, request=seen.summary.question.key)
+
+
+def as_an_older_version_showed_it(flows, title):
+    with flows.services.store.writing():
+        ApprovalRecord.update(title=title).execute()
+
+
+@pytest.mark.parametrize(
+    ("approved", "status", "paid"), [(True, "success", "paid 600;end"), (False, "canceled", "end")]
+)
+def test_a_request_that_showed_another_figure_before_an_upgrade_is_asked_again(flows, approved, status, paid):
+    actions = steps(approval("Pay {{ amount }}?"), PAY)
+    flows.run(actions, variables=VARIABLES, inputs={"amount": 600}, finally_=steps(append("end")))
+    as_an_older_version_showed_it(flows, "Pay 400?")
+    assert (decide(flows).status, waiting(flows).title, nothing_paid(flows)) == ("paused", "Pay 600?", True)
+    assert (decide(flows, approved).status, flows.text("out.txt")) == (status, paid)
+
+
+def test_after_an_upgrade_only_an_approval_with_work_ahead_is_asked_again(flows):
+    read = step("file.read", 'src: "{{ x }}.txt"')
+    (flows.folder / "10.txt").touch()
+    flows.run(steps(each("[10, 20]", approval("Pay {{ x }}?"), read, append("{{ x }};"))))
+    decide(flows)
+    failed = decide(flows)
+    as_an_older_version_showed_it(flows, "Pay 5?")
+    (flows.folder / "20.txt").touch()
+    assert (flows.resume(failed).status, waiting(flows).title, flows.text("out.txt")) == ("paused", "Pay 20?", "10;")
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "10;20;")

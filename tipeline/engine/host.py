@@ -205,6 +205,9 @@ class Host(Protocol):
     def decision(self, address: bytes, request: Approval) -> Row | None:
         """The answer to an approval request. None while nobody has answered."""
 
+    def was_asked_otherwise(self, address: bytes, request: Approval) -> bool:
+        """Whether this run has made the request with another title or other details."""
+
     def keep_picture(self, png: bytes, tick: int) -> str:
         """Store a screenshot. Returns its path, or "" where no log is kept."""
 

@@ -164,6 +164,7 @@ class EffectSteps:
         is_live = outcome is None
         if outcome is None:
             if kind in ("files", "external"):
+                self._approvals.confirm_unchanged(execution)
                 self._globals.confirm(execution)
                 self._numbering.confirm_resuming(execution)
             if kind == "external":

@@ -17,6 +17,7 @@ from tipeline.workflow.model import GLOBAL, Step
 from tipeline.workflow.serialization import pack
 
 _MOST_CHARACTERS = 200
+_CALCULATED_ANEW = "This is asked again, because its values have come out differently since it was approved."
 
 
 @dataclass
@@ -32,6 +33,8 @@ class _GivenApproval:
     """What the request showed of reads from other sources than files."""
     changed_files: Files
     """Someone changed these files while the request waited."""
+    is_outdated: bool = False
+    """The person saw another text, as when an upgrade has changed how the values are calculated."""
 
 
 class ApprovalSteps:
@@ -78,9 +81,10 @@ class ApprovalSteps:
             self._entries.write(last, decision)
         if decision["approved"]:
             shown, answers = self._globals_in(execution), self.shown.shown_in(execution, request)
-            self._given.append(
-                _GivenApproval(execution, request, self._lane.effect_count, self._revision, shown, answers, files)
-            )
+            given = _GivenApproval(execution, request, self._lane.effect_count, self._revision, shown, answers, files)
+            key = self._entries.entry(execution, self._part() + self._key_part, "reads").address
+            given.is_outdated = not earlier and self._host.was_asked_otherwise(key, self._with_changes(request))
+            self._given.append(given)
         elif request.stop_on_reject:
             raise _rejection(execution, decision)
         else:
@@ -111,6 +115,13 @@ class ApprovalSteps:
         for path in self._files.note_changes(execution, outcome) if self._may_ask else ():
             for given in self._given:
                 given.changed_files.pop(path, None)
+
+    def confirm_unchanged(self, execution: Execution) -> None:
+        """Before an effect: ask again for each approval that showed other values than the run has now."""
+        for given in self._given:
+            if given.is_outdated and not execution.block.cleanup:
+                request = replace(given.request, details=f"{given.request.details}\n{_CALCULATED_ANEW}".strip())
+                self._ask_again(execution, given, request, "calculated anew")
 
     def confirm_files(self, execution: Execution, *, sends: bool) -> None:
         for given in self._given:
@@ -149,19 +160,30 @@ class ApprovalSteps:
                 ErrorInfo(message, cause, "Retry the run, which decides that anew.", "Business", fatal=True)
             )
         for given in [given for given in self._given if given.revision != self._revision]:
-            decision, given.changed_files = self._decision(given.execution, self._as_it_is_now(given))
-            if not decision["approved"]:
-                raise _rejection(execution, decision)
-            given.revision, destination = self._revision, given.execution.site.step.destination
+            decision = self._ask_again(execution, given, self._as_it_is_now(given))
+            destination = given.execution.site.step.destination
             if destination and not destination.startswith(GLOBAL) and _is_in_open_pass(given.execution, execution):
                 given.execution.block.scope.assign(destination, decision)
 
-    def _decision(self, execution: Execution, request: flow.Approval) -> tuple[Row, Files]:
-        part = f"revision {self._revision}" if self._revision else ""
+    def _ask_again(self, execution: Execution, given: _GivenApproval, request: flow.Approval, reason: str = "") -> Row:
+        decision, given.changed_files = self._decision(given.execution, request, reason)
+        if not decision["approved"]:
+            raise _rejection(execution, decision)
+        given.revision, given.is_outdated = self._revision, False
+        return decision
+
+    def _part(self) -> str:
+        return f"revision {self._revision}" if self._revision else ""
+
+    def _with_changes(self, request: flow.Approval) -> flow.Approval:
+        changes = [self._change_text(name) for name in self._changed()]
+        return replace(request, details="\n".join([request.details, *changes]).strip()) if changes else request
+
+    def _decision(self, execution: Execution, request: flow.Approval, reason: str = "") -> tuple[Row, Files]:
+        part = self._part() + reason
         address = self._entries.entry(execution, part, "reads").address
         asked = self._entries.entry(execution, part + self._key_part, "reads")
-        if changes := [self._change_text(name) for name in self._changed()]:
-            request = replace(request, details="\n".join([request.details, *changes]).strip())
+        request, changes = self._with_changes(request), [self._change_text(name) for name in self._changed()]
 
         def ask() -> Row:
             decision = self._host.decision(asked.address, request)

@@ -65,7 +65,9 @@ def _half_done(record: RunRecord, snapshot: RunSnapshot) -> Iterator[tuple[Histo
         identifier = gap.subject.removeprefix(prefix)
         run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
         if identifier not in (record.identifier, *snapshot.chain) and not (run and run.state == "success"):
-            advice = f" To do only the rest, cancel this run and retry {run.run_id}." if run and can_retry(run) else ""
+            advice = ""
+            if run and can_retry(run):
+                advice = f" To do only the rest, retry {run.run_id} first, and then resume this run."
             yield gap, f"{gap.reason}. Going on may repeat what was sent or written for that item.{advice}"
 
 

@@ -94,9 +94,16 @@ class RunHost:
         self._link.send(Started(child))
 
     def decision(self, address: bytes, request: Approval) -> Row | None:
-        title, details = self.secrets.preview(request.title), self.secrets.mask_secrets(request.details)
         with self._batches.aborting():
-            return self._storage.memory.decision(address, replace(request, title=title, details=details))
+            return self._storage.memory.decision(address, self._as_shown(request))
+
+    def was_asked_otherwise(self, address: bytes, request: Approval) -> bool:
+        with self._batches.aborting():
+            return self._storage.memory.was_asked_otherwise(address, self._as_shown(request))
+
+    def _as_shown(self, request: Approval) -> Approval:
+        title, details = self.secrets.preview(request.title), self.secrets.mask_secrets(request.details)
+        return replace(request, title=title, details=details)
 
     def keep_picture(self, png: bytes, tick: int) -> str:
         with self._batches.aborting():

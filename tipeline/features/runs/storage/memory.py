@@ -93,10 +93,7 @@ class MemoryStorage:
     def decision(self, address: bytes, request: ApprovalRequest) -> Row | None:
         """Records the approval request if it is new. Returns the decision, or None while nobody has answered."""
         with self._store.writing():
-            row = ApprovalRecord.get_or_none(
-                (ApprovalRecord.pipeline == self._record.id) & (ApprovalRecord.address == address)
-            )
-            row = row or ApprovalRecord.create(
+            row = self._request(address) or ApprovalRecord.create(
                 pipeline=self._record.id,
                 address=address,
                 title=request.title,
@@ -113,6 +110,17 @@ class MemoryStorage:
             return None
         decided_at = row.decided_at.astimezone()
         return {"approved": row.approved, "comment": row.comment, "decidedBy": row.decided_by, "decidedAt": decided_at}
+
+    @operation("worker")
+    def was_asked_otherwise(self, address: bytes, request: ApprovalRequest) -> bool:
+        with self._store.reading():
+            row = self._request(address)
+        shown = row and (row.title, self._store.vault.unseal(bytes(row.details)))
+        return bool(shown) and shown != (request.title, request.details)
+
+    def _request(self, address: bytes) -> ApprovalRecord | None:
+        row: ApprovalRecord | None = ApprovalRecord.get_or_none(pipeline=self._record.id, address=address)
+        return row
 
 
 def _evict(room: int) -> None:

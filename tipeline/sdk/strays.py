@@ -94,7 +94,7 @@ def no_date(cell: Value) -> DataError:
 
 def no_figure(cell: Value) -> DataError:
     message = f"{describe(str(cell))} is not a number, as the others in its column are."
-    return DataError(message, fix="Correct the cell, or leave that row out first.")
+    return DataError(message, fix="Correct the cell. If it means that there is none, list it under Empty values.")
 
 
 def check_testable(cell: Value, wanted: Value) -> None:

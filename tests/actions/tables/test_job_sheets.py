@@ -187,6 +187,6 @@ def test_a_rate_on_another_scale_than_the_others_is_asked_about(act, read, headi
 def test_messages_name_the_real_columns(act):
     with pytest.raises(DataError) as caught:
         act("table.query", rows=[{"Car miles": 5}, {"Car miles": "50 km"}], sql='SELECT SUM("Car miles") FROM rows')
-    assert """WHERE "Car miles" <> '50 km'""" in caught.value.fix
+    assert "“Car miles”" in caught.value.message
     rows = [{"Qty": 2, "Price": 3}, {"Qty": 50, "Price": None}]
     assert "“Qty” is 50" in act.question("table.query", rows=rows, sql="SELECT SUM(Qty * Price) FROM rows").message

@@ -49,7 +49,7 @@ def with_dates_settled(
     if not places:
         return rows
     message = (
-        f"{rows_named(places, table)} has a figure but nothing under “{name}”, so it would be in no period. "
+        f"{rows_named(rows, places, table)} has a figure but nothing under “{name}”, so it would be in no period. "
         "To count it, fill in its date."
     )
     choices = {"above": "Take the date of the row above"} if places[0] else {}
@@ -76,7 +76,9 @@ def with_slips_settled(
     for places, meant, part in slips:
         typed = display(rows[places[0]][name])
         among = meant.year if part == "year" else f"{meant:%B %Y}"
-        message = f"{rows_named(places, table)} has {typed} under “{name}”, between rows of {among}. {_ASKED[part]}"
+        message = (
+            f"{rows_named(rows, places, table)} has {typed} under “{name}”, between rows of {among}. {_ASKED[part]}"
+        )
         choices = {"correct": f"No: {'count it as' if part == 'date' else 'it is'} {display(meant)}", "keep": "Yes"}
         topic = f"{'year' if part == 'year' else 'month'} of {typed}"
         if answer_about(run, topic, message, choices, rows, places, answers) == "correct":
@@ -132,7 +134,7 @@ def with_amounts_settled(
         if not (places := [at for at in empty if all(is_figure("", rows[at].get(each)) for each in factors)]):
             continue
         one, other = (f"{each} {display(rows[places[0]][each])}" for each in factors)
-        message = f"{rows_named(places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
+        message = f"{rows_named(rows, places, table)} has {one} and {other}, but nothing under “{name}”. Does it count?"
         choices = {"calculate": f"Yes: as {' × '.join(factors)}", "skip": "No: leave it out of the total"}
         if answer_about(run, f"empty “{name}”", message, choices, rows, places, answers) == "calculate":
             rows = list(rows)
@@ -168,7 +170,7 @@ def confirm_empty_keys(
     """This asks about a row that has a figure, but lacks a key by which the other rows are matched."""
     if places := [at for at in without_key(rows, name) if not has_match(at)]:
         message = (
-            f"{rows_named(places, table)} has a figure but nothing under “{name}”, so it would match no row. "
+            f"{rows_named(rows, places, table)} has a figure but nothing under “{name}”, so it would match no row. "
             "To count it, fill in that cell."
         )
         answer_about(run, f"empty “{name}”", message, {"skip": "Go on without a match"}, rows, places, answers)

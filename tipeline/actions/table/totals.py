@@ -8,6 +8,7 @@ from typing import Annotated, Literal, TypeAlias
 from tipeline.actions.table.currencies import Currencies, currencies_help, grouping
 from tipeline.actions.table.fields import Answers, MatchCase, case_help, empty_answers_help, picked, rows_help
 from tipeline.actions.table.forgotten_cells import confirm_empty_figures, with_amounts_settled
+from tipeline.actions.table.group_keys import with_keys_settled
 from tipeline.actions.table.leading_zeros import LeadingZeros, with_zeros_restored, zeros_help
 from tipeline.sdk import Column, Context, DataError, Effect, Field, Row, Table, Value, action, display, is_empty
 from tipeline.sdk.periods import keys_of
@@ -41,6 +42,7 @@ def group(
         by: The columns whose values the rows of a group share. Letter case does not count.
     """
     rows = with_zeros_restored(run, rows, by, leading_zeros, match_case)
+    rows = with_keys_settled(run, rows, by, answers)
     names = columns_named(by, rows)
     _check_distinct([*by, "rows"])
     rows = with_copies_settled(run, rows, names, answers, only_counts=True)  # Later steps add up each group.
@@ -93,6 +95,7 @@ def summarize(
     }
     for key in (by or [], *([*(by or ()), name] for name in distinct or ())):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
+    rows = with_keys_settled(run, rows, by or (), answers, distinct or ())
     rows = with_amounts_settled(run, rows, sum_ or (), answers)
     confirm_empty_figures(run, rows, sum_ or (), answers)
     if sum_ or average or count:
@@ -144,6 +147,7 @@ def pivot(
     """
     for key in (by, [across], *[[*by, across, value]] * (bool(value) and calculate == "distinct")):
         rows = with_zeros_restored(run, rows, key, leading_zeros, match_case)
+    rows = with_keys_settled(run, rows, [*by, across], answers, [value] if value and calculate == "distinct" else ())
     amounts = [value] if value and calculate in ("sum", "average") else []
     rows = with_amounts_settled(run, rows, amounts, answers)
     confirm_empty_figures(run, rows, amounts if calculate == "sum" else (), answers)

@@ -146,6 +146,7 @@ class Typist:
                 if is_continental and not order and "ymd" not in meanings
                 else None
             )
+            order = order or date_columns.order_by_neighbours(column, readings)
             if order is None:
                 if self._ask is None:
                     return column.texts

@@ -24,6 +24,7 @@ _START = re.compile(r"\b(from|start|begin|commenc|von\b|ab\b|debut|desde)")
 _END = re.compile(r"\b(to\b|till\b|until|through|end|finish|expir|bis\b|fin\b|hasta)")
 _DATE_NUMBERS = ((10_000, 75_000), (19_000_000, 21_000_000))
 _NEAR_YEARS = 10
+_NEAR_DAYS, _FAR_DAYS = 7, 21
 _FIRST_SURELY_PAST = 70
 
 
@@ -44,6 +45,29 @@ def as_dates(column: TextColumn, given: Conventions, is_year_first: bool = False
     if "ymd" not in orders and not given.order and dates.may_start_with_year(column.texts):
         orders = [*orders, "ymd"]
     return Readings(column.texts, dates.parse_all(column.texts, orders, given.language, expected=expected))
+
+
+def order_by_neighbours(column: TextColumn, readings: Readings[Order]) -> Order | None:
+    """The order that puts each doubtful text among the column's sure dates, while any other puts one far from them."""
+    meanings = {order: dict(zip(column.texts, readings.values(order), strict=True)) for order in readings.styles}
+    days: list[dict[Order, int]] = []
+    for cell in column.cells:
+        read = {order: of.get(column.spellings[cell]) if type(cell) is str else cell for order, of in meanings.items()}
+        if all(isinstance(day, date) for day in read.values()):
+            days.append({order: day.toordinal() for order, day in read.items() if isinstance(day, date)})
+    sure = [min(each.values()) for each in days if len(set(each.values())) == 1]
+    if len(set(sure)) < 2 or len(sure) * 2 < len(days):
+        return None
+    is_sorted, span = sorted(sure) in (sure, sure[::-1]), [min(sure), max(sure)]
+    off, passed = dict.fromkeys(meanings, 0), 0
+    for each in days:
+        if len(set(each.values())) == 1:
+            passed += 1
+            continue
+        around = sure[passed - 1 : passed + 1] if is_sorted and 0 < passed < len(sure) else span
+        off = {order: max(off[order], min(around) - day, day - max(around)) for order, day in each.items()}
+    best, *others = sorted(off, key=off.__getitem__)
+    return best if off[best] <= _NEAR_DAYS and all(off[other] >= _FAR_DAYS for other in others) else None
 
 
 def is_start(column: TextColumn) -> bool:

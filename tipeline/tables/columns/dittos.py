@@ -8,6 +8,7 @@ from itertools import accumulate, compress, pairwise, starmap
 from tipeline.sdk import Value, display
 from tipeline.sdk.periods import keys_of
 from tipeline.tables.columns.text_column import TextColumn
+from tipeline.tables.common.gaps import names_a_party
 from tipeline.tables.common.grid import Grid, is_blank, listed
 from tipeline.tables.common.profile import Cells, filled, is_typed, kind_of
 from tipeline.tables.common.questions import Asker
@@ -27,6 +28,7 @@ _OVER_DAYS = frozenset((
 ))  # fmt: skip
 """Under another heading, such as "Paid on", an empty cell may mean not yet."""
 _SAMPLE_ROWS = 200
+_FILL_OR_KEEP = {"fill": "Yes: repeat the value above", "keep": "No: it is empty"}
 
 
 def without_dittos(column: TextColumn, left: TextColumn | None, ask: Asker) -> Cells | None:
@@ -116,13 +118,38 @@ def filled_down(
             f"{ask.grid.where(*compress(layout.body, empty))}. "
             "Does such a cell mean the same as the one above it?"
         )
-        choices = {"fill": "Yes: repeat the value above", "keep": "No: it is empty"}
         start = empty.index(True) - 1
-        if ask("empty first cells", message, choices, layout.body[start : start + 6]) == "keep":
+        if ask("empty first cells", message, _FILL_OR_KEEP, layout.body[start : start + 6]) == "keep":
             return {}
     return {
         name: list(accumulate(columns[name], lambda above, value: above if value is None else value)) for name in names
     }
+
+
+def names_filled_down(columns: Mapping[str, list[Value]], layout: Layout, ask: Asker) -> dict[str, list[Value]]:
+    """The columns such as Employee, wherever they stand, that have each name only on the first of its rows."""
+    grid, meant = ask.grid, dict[str, list[Value]]()
+    for name, values in columns.items() if grid.unit != "item" else ():
+        if not names_a_party(name) or not values or values[0] is None:
+            continue
+        empty, said = [value is None for value in values], [display(value) for value in values if value is not None]
+        if sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3:
+            continue
+        rows = list(compress(layout.body, empty))
+        if not all(any(map(is_typed, grid.rows[at])) for at in rows):
+            continue
+        is_own_file = len(said) == 1 and bool(words := words_of(said[0])) and words <= words_of(grid.name)
+        is_closed = _end_with_totals(["" if value is None else value for value in values], layout, grid)
+        if not (is_own_file or is_closed or _are_set_apart(empty, layout.body, grid)):
+            message = (
+                f"{grid.name} has nothing under “{name}” on {grid.where(*rows)}. "
+                "Does such a cell mean the same as the one above it?"
+            )
+            start = empty.index(True) - 1
+            if ask("empty first cells", message, _FILL_OR_KEEP, layout.body[start : start + 6]) == "keep":
+                continue
+        meant[name] = list(accumulate(values, lambda above, value: above if value is None else value))
+    return meant
 
 
 def _left_to_first_line(

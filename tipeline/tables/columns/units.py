@@ -1,20 +1,25 @@
 """A row of units, a title or a number format may give figures a unit, which later steps cannot see."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from tipeline.sdk import Value, arithmetic, display
+from tipeline.sdk import Value, arithmetic, display, number_parser
+from tipeline.sdk.currencies import codes_of
 from tipeline.tables.columns.directions import SAMPLE_ROWS, Columns, is_number
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.grid import Grid, listed
-from tipeline.tables.common.measures import measure_in, measure_of
+from tipeline.tables.common.measures import measure_in, measure_of, units_stated_in
 from tipeline.tables.common.profile import Cells, cell_at
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.scales import scale_in, scale_of
 from tipeline.tables.common.words import plain, subject_of, words_of
 
 _NEVER_SCALED = frozenset(("year", "month", "week", "day", "days", "hours", "percent", "margin", "share"))
+_REMARKS = ("above the headings", "note", "title or note")
+_LONGEST_REMARK = 500
+_IN_CURRENCY = re.compile(r"\b(?:amounts|figures|prices|values|costs|beträge)(?: are)? in ([^\s).,]+)", re.IGNORECASE)
 
 
 def with_shown_units(grid: Grid, body: Sequence[int], place: int, heading: str, cells: Cells) -> Cells:
@@ -57,9 +62,10 @@ def stated_units(
     """This gives the unit of each column of numbers that has one."""
     row = next((grid.rows[at] for at, reason in grid.left_out.items() if reason == "units"), [])
     overall = scale_in(titles)
-    units = {}
-    for name, values in columns.items() if row or overall or grid.signs else ():
+    units, remarked = {}, _units_in_remarks(grid, list(columns))
+    for name, values in columns.items() if row or overall or grid.signs or grid.typed_units or remarked else ():
         unit = display(cell_at(row, places[name])).strip(" ()[]-=")
+        unit = unit or grid.typed_units.get(places[name]) or remarked.get(name, "")
         if not (unit or measure_in(name) or _scale_in_heading(name)):
             unit = _common_unit(grid, body, places[name])
         if not unit and overall and _may_be_money(grid, name, places[name], overall):
@@ -67,6 +73,45 @@ def stated_units(
         if unit and any(map(is_number, values)):
             units[name] = unit
     return units
+
+
+def _units_in_remarks(grid: Grid, names: Sequence[str]) -> dict[str, str]:
+    """By column, the unit of a title or a note that names the column, or that no heading has and this one's belies."""
+    rows = [grid.rows[at] for at, reason in grid.left_out.items() if reason in _REMARKS][:SAMPLE_ROWS]
+    units = {}
+    for text in (" ".join(map(display, row))[:_LONGEST_REMARK] for row in rows):
+        if not (stated := units_stated_in(text)):
+            continue
+        words, measures = _stems(text) - _stems(" ".join(stated)), list(map(measure_of, stated))
+        named = [name for name in names if (own := _stems(name)) and own <= words]
+        for unit, measure in zip(stated, measures, strict=True):
+            if measure is None or measure in map(measure_in, names) or scale_of(unit):
+                continue
+            akin = [name for name in names if (its := measure_in(name)) and its.kind == measure.kind]
+            unitless = [name for name in named if not measure_in(name) and subject_of(name) in (None, "measure")]
+            if unitless and len(stated) == 1 and (measure.kind == "time" or not akin):
+                units[unitless[0]] = unit
+            elif measure.kind != "time" or measure.size or set(akin) & set(named):
+                units |= {name: unit for name in akin if measure_in(name) not in measures}
+    return units
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in plain(text).split()}
+
+
+def confirm_currencies(columns: Columns, titles: str, rows: Sequence[int], ask: Asker) -> None:
+    """This asks about a title such as "Amounts in EUR" over headings that name only another currency."""
+    if not (stated := [sign for sign in _IN_CURRENCY.findall(titles) if number_parser.CURRENCY.fullmatch(sign)]):
+        return
+    signs = {name: found[0] for name in columns if (found := number_parser.CURRENCY.search(name))}
+    if signs and all(set(codes_of(sign)).isdisjoint(codes_of(each)) for sign in signs.values() for each in stated):
+        name = next(iter(signs))
+        message = (
+            f"{ask.grid.name} gives its amounts in {stated[0]}, which the heading “{name}” contradicts. "
+            "If the heading is wrong, correct the file."
+        )
+        ask(f"{stated[0]} under “{name}”", message, {"keep": "The heading is right: keep the figures"}, rows)
 
 
 def _may_be_money(grid: Grid, name: str, place: int, unit: str) -> bool:
@@ -113,7 +158,7 @@ def in_units_of_headings(columns: Columns, units: Mapping[str, str], rows: Seque
         if factor != 1:
             choices["convert"] = f"Convert them: {display(figure)} becomes {display(_converted(figure, factor))}"
         choices |= {"keep": "The heading is right: keep the figures", "text": "Keep them as text, with their unit"}
-        message = f"The row of units in {ask.grid.name} gives “{name}” in {unit}, which the heading contradicts."
+        message = f"{ask.grid.name} gives “{name}” in {unit}, which the heading contradicts."
         answer = ask(f"{unit} under “{name}”", message, choices, rows)
         if answer == "convert":
             values = [_converted(value, factor) if is_number(value) else value for value in values]

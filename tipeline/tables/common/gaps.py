@@ -66,6 +66,16 @@ _OPTIONAL = re.compile(
     r"|deposit|advance|arrears|adjustments?|deductions?|payments|credits?|debits?|in|out|bemerkung|zusatz|rabatt)\b"
     r"|(address|addr|line|street|name|adresse) ?(line ?)?[2-9]"
 )
+_PARTY = re.compile(
+    r"((full|first|last) )?(sur)?name|(sales ?)?(employee|staff|worker|person|claimant|driver|rep|agent|member|student"
+    r"|pupil|patient|tenant|customer|client|supplier|vendor|contractor|engineer|volunteer|department|branch|mitarbeiter"
+    r"|kunde|lieferant|nom|nombre)( (name|member|no|number|id))?"
+)
+
+
+def names_a_party(heading: str) -> bool:
+    """Under a heading such as Employee or Customer stands whose figures a row has."""
+    return _PARTY.fullmatch(" ".join(plain(heading).split())) is not None
 
 
 def are_few(count: int, among: int) -> bool:

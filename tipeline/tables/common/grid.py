@@ -51,6 +51,8 @@ class Grid:
     """By column and row, the numbers that their format shows with a % sign."""
     decimals: dict[int, int] = field(default_factory=dict)
     """By column, the most decimals that a format with a sign or a % shows."""
+    typed_units: dict[int, str] = field(default_factory=dict)
+    """By column, the unit that was typed beside every figure."""
     reversed_signs: dict[int, set[int]] = field(default_factory=dict)
     """By column, the rows whose format shows a number with the other sign, as 50 in -50 or (50)."""
     codes: set[int] = field(default_factory=set)

@@ -46,6 +46,18 @@ _MEASURES = {
 }
 _ONLY_IN_BRACKETS = frozenset(("min", "sec", "second", "day", "meter", "mm", "mi", "ft"))
 _OF_A_RATE = re.compile(r"\b(per|rate|pay|cost|price|amount|charge|fee)s?\b|[/%£$€]", re.IGNORECASE)
+_STATED = re.compile(r"\b(?:in|units?\b:?) +([^\W\d_]+)\b(?!/| per\b)|[(\[]([^\W\d_]{2,})[)\]]", re.IGNORECASE)
+_PER = re.compile(r"(?:\bper |/ ?)([^\W\d_]+)", re.IGNORECASE)
+
+
+def per_unit(text: str) -> str:
+    """Such as "mile" for "Rate per mile"."""
+    return found[1] if (found := _PER.search(text)) else ""
+
+
+def unit_note(column: str) -> str:
+    """The name under which a run notes the unit of a column whose figures no longer show it."""
+    return f"{column} (unit)"
 
 
 def measure_of(unit: str, beside: Measure | None = None) -> Measure | None:
@@ -54,6 +66,11 @@ def measure_of(unit: str, beside: Measure | None = None) -> Measure | None:
     if word == "m" and beside and (beside.kind == "time" or beside == _MEASURES["mi"]):
         return _MEASURES["min"] if beside.kind == "time" else beside
     return _MEASURES.get(word)
+
+
+def units_stated_in(text: str) -> list[str]:
+    """Those of "Distances in km", "Weights (lb)" or "Unit: kg". "A 10 km race" and "45p per mile" state none."""
+    return [word for found in _STATED.finditer(text) if measure_of(word := found[1] or found[2])]
 
 
 def measure_in(heading: str) -> Measure | None:

@@ -35,6 +35,10 @@ class Profile:
         if len(names) > 2 and len(several := [row for row in sample if len(filled(row)) > 1]) * 4 >= len(sample):
             sample = several
         self.kinds = kinds_of(sample)
+        for at in (at for at, name in names.items() if self.kinds.get(at) == "text" and subject_of(name) == "date"):
+            said = [row[at] for row in sample if not is_blank(cell_at(row, at))]
+            if sum(kind_of(cell) == "date" or is_short_date(cell) for cell in said) * 2 > len(said):
+                self.kinds[at] = "date"
         self.typed = {at for at, kind in self.kinds.items() if kind != "text"}
         values = {at: [row[at] for row in sample if at < len(row) and not is_blank(row[at])] for at in self.kinds}
         self.ids = ids = {
@@ -81,6 +85,18 @@ def typed_columns(rows: Sequence[Cells]) -> set[int]:
 
 def is_typed(cell: Value) -> bool:
     return type(cell) is bool or kind_of(cell) in ("number", "date")
+
+
+def is_short_date(cell: Value) -> bool:
+    """Such as 9.11.26 or 9-11-26, which is a date among dates and may be a code elsewhere."""
+    text = cell.strip()[:100] if type(cell) is str else ""
+    return text[-1:].isdigit() and any(dates.parse(text, order, expected=True) for order in dates.ORDERS)
+
+
+def resembles_date(cell: Value) -> bool:
+    """Such as 16/12, 31/02/2026, 9-10 Nov or 9/11/26 am."""
+    text = display(cell).strip()[:100]
+    return is_day_without_year(text) or (bool(re.search(r"\d\W{1,2}\d", text)) and not label_of(text))
 
 
 def is_day_without_year(cell: Value) -> bool:

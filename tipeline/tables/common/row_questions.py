@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tipeline.sdk import Choice, Context, Question, Row
+from tipeline.sdk import Choice, Context, Question, Row, display
 from tipeline.tables.common.gaps import forgotten, is_figure
 from tipeline.tables.common.grid import Grid
 from tipeline.tables.common.questions import Asker
@@ -10,6 +10,8 @@ from tipeline.tables.common.questions import Asker
 FEWEST_ROWS = 4
 """A shorter table does not show that a total or a join needs every row."""
 _SHOWN = 10
+_LONGEST_CELL = 60
+_TABLE_FILES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".txt", ".pdf", ".json")
 
 
 def without_key(rows: list[Row], name: str) -> list[int]:
@@ -22,14 +24,29 @@ def confirm_skipping(
     run: Context, rows: list[Row], name: str, places: list[int], answers: Mapping[str, str] | None
 ) -> None:
     message = (
-        f"{rows_named(places, '')} has nothing under “{name}”, which the other rows fill. "
+        f"{rows_named(rows, places, '')} has nothing under “{name}”, which the other rows fill. "
         "If the figure was forgotten, fill it in."
     )
     answer_about(run, f"empty “{name}”", message, {"skip": "Leave it out of the total"}, rows, places, answers)
 
 
-def rows_named(places: list[int], table: str) -> str:
-    return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{f' (and {len(places) - 1:,} more)' * (len(places) > 1)}"
+def rows_named(rows: list[Row], places: list[int], table: str) -> str:
+    more = f" (and {len(places) - 1:,} more)" * (len(places) > 1)
+    return f"Row {places[0] + 1}{f' of {table}' * bool(table)}{origin_of(rows[places[0]])}{more}"
+
+
+def file_of(row: Row) -> str:
+    """The reader of a folder puts the file's name under File, or under another name in the last column."""
+    cell = row.get("File", next(reversed(row.values()), None))
+    return cell if isinstance(cell, str) and cell.lower().endswith(_TABLE_FILES) else ""
+
+
+def origin_of(row: Row) -> str:
+    """A row does not know its number in its file, so its first cells tell which it is."""
+    if not (file := file_of(row)):
+        return ""
+    cells = [text for cell in row.values() if 0 < len(text := display(cell)) <= _LONGEST_CELL and text != file]
+    return f" (in {file}, the row “{', '.join(cells[:3])}”)"
 
 
 def answer_about(

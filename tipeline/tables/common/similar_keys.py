@@ -38,9 +38,9 @@ _FILLERS = frozenset(
         "ms",
     ]
 )
-_MOST_LOOSE_KEYS = 5000
+MOST_LOOSE_KEYS = 5000
 """Among more, many names are a letter apart by chance."""
-_LONGEST_KEY = 80
+LONGEST_KEY = 80
 _SHORTEST_MISTYPED_WORD = 5
 _ALL = "similar keys"
 _CHOICES = {"same": "Yes: match them", "different": "No: they differ", "exact": "No, and do not ask about other keys"}
@@ -66,6 +66,12 @@ class SimilarKeys:
             cell, sought, f"The step looks for “{sought}”, and {where} has “{cell}”. Are those the same?"
         )
 
+    def are_one(self, lone: str, other: str, where: str, column: str) -> bool:
+        message = (
+            f"{where} has “{lone}” under “{column}”, and would be counted apart from “{other}”. Are those the same?"
+        )
+        return self._asked(lone, other, message)
+
     def _asked(self, lone: str, other: str, message: str) -> bool:
         if self.is_off:
             return False
@@ -86,7 +92,7 @@ def similar_pairs(own: Collection[str], others: Collection[str]) -> Iterator[tup
     offered = _names(others)
     spare = [key for key in offered if key not in own]
     searches = [_sharing(lone, offered, _spellings, _spellings)]
-    if len(lone) + len(offered) <= _MOST_LOOSE_KEYS:
+    if len(lone) + len(offered) <= MOST_LOOSE_KEYS:
         searches += [
             _sharing(lone, offered, _mistyped_within, _mistyped_within),
             _sharing(lone, spare, _mistyped, _mistyped),
@@ -99,7 +105,7 @@ def similar_pairs(own: Collection[str], others: Collection[str]) -> Iterator[tup
 
 def _names(keys: Iterable[str]) -> list[str]:
     """B-1 may be B1, but A+ is not A-."""
-    named = (key for key in keys if len(key) <= _LONGEST_KEY and _has_letter(key))
+    named = (key for key in keys if len(key) <= LONGEST_KEY and _has_letter(key))
     return [key for key in named if len(key) > 3 or (len(key) > 1 and (key[-1].isalnum() or key[-1] == "."))]
 
 
@@ -117,17 +123,22 @@ def _sharing(
         yield from ((key, other) for form in other_forms(other) for key in index.get(form, ()))
 
 
-def _words(key: str) -> list[str]:
+def all_words(key: str) -> list[str]:
     if not key.isascii():
         key = "".join(char for char in unicodedata.normalize("NFKD", key) if not unicodedata.combining(char))
-    words = _WORD.findall(key.casefold())
+    return _WORD.findall(key.casefold())
+
+
+def key_words(key: str) -> list[str]:
+    """Without titles and legal forms."""
+    words = all_words(key)
     return words if any(map(str.isdigit, words)) else [word for word in words if word not in _FILLERS] or words
 
 
-@lru_cache(maxsize=_MOST_LOOSE_KEYS)  # A loop may look for each name of a column in turn.
+@lru_cache(maxsize=MOST_LOOSE_KEYS)  # A loop may look for each name of a column in turn.
 def _spellings(key: str) -> list[Hashable]:
     """Whatever the punctuation, the spaces, the plural and, in a name, the order of the words."""
-    words = _words(key)
+    words = key_words(key)
     joined = "".join(f" {word} " if word.isdigit() else word for word in words)
     if " " in joined or len(joined) < 3:
         return [joined]
@@ -136,7 +147,7 @@ def _spellings(key: str) -> list[Hashable]:
 
 def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
     """With a letter less. Two keys share one of these if a letter is missing, wrong, or swapped with the next."""
-    words = _words(key)
+    words = key_words(key)
     yield " ".join(words)
     for at, word in enumerate(words):
         if len(word) >= _SHORTEST_MISTYPED_WORD and word.isalpha():
@@ -144,17 +155,17 @@ def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
                 yield " ".join([*words[:at], word[:place] + word[place + 1 :], *words[at + 1 :]])
 
 
-@lru_cache(maxsize=_MOST_LOOSE_KEYS)
+@lru_cache(maxsize=MOST_LOOSE_KEYS)
 def _mistyped_within(key: str) -> list[Hashable]:
     """Martin and Martina are two people, if the other table knows one of them."""
     return list(_mistyped(key, kept=1))
 
 
 def _whole(key: str) -> list[Hashable]:
-    return [tuple(_words(key))]
+    return [tuple(key_words(key))]
 
 
 def _beginnings(key: str) -> list[Hashable]:
     """Alder for Alder Hotel."""
-    words = _words(key)
+    words = key_words(key)
     return [] if any(map(str.isdigit, words)) else [tuple(words[:end]) for end in range(1, len(words))]

@@ -45,8 +45,8 @@ def respelled(
             break
         if matters(dict.fromkeys(places, text)):
             message = (
-                f"{rows_named(places, table)} has a figure but nothing under “{name}”, so a test for a text there "
-                "would miss it. To count it, fill in that cell."
+                f"{rows_named(rows, places, table)} has a figure but nothing under “{name}”, so a test for a text "
+                "there would miss it. To count it, fill in that cell."
             )
             answer_about(run, f"empty “{name}”", message, {"skip": "Go on without it"}, rows, places, answers)
             break

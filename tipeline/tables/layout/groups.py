@@ -28,8 +28,8 @@ def unused_rows(odd: OddRows) -> set[int]:
     if not odd.profile.usual - odd.profile.amounts:
         is_blank_form = len(odd.names) > len(odd.profile.kinds) and len(odd.found) == len(odd.rows)
         rest = {at for at, row in odd.found.items() if not row.bare}
-        return rest if is_blank_form and all(all(map(_is_nothing, odd.rows[at])) for at in rest) else set()
-    return {at for at, row in odd.found.items() if row.lacks and all(map(_is_nothing, odd.rows[at]))}
+        return rest if is_blank_form and all(all(map(is_nothing, odd.rows[at])) for at in rest) else set()
+    return {at for at, row in odd.found.items() if row.lacks and all(map(is_nothing, odd.rows[at]))}
 
 
 def group_headings(grid: Grid, body: Sequence[int], odd: OddRows, gaps: set[int], totals: set[int]) -> set[int]:
@@ -178,7 +178,7 @@ def _title_cells(odd: OddRows, at: int, is_subtotal: bool) -> dict[int, Value]:
     return {place: title_text([cell]) or cell if type(cell := cells[place]) is str else cell for place in filled(cells)}
 
 
-def _is_nothing(cell: Value) -> bool:
+def is_nothing(cell: Value) -> bool:
     return (
         is_blank(cell) or (number_parser.parse(cell.strip().replace(",", "."), ".") if type(cell) is str else cell) == 0
     )

@@ -12,6 +12,7 @@ from tipeline.connectors.file_search import in_name_order, matches
 from tipeline.sdk import Context, DataError, Question, Row, StepError, display
 from tipeline.tables.columns.column_types import DATE_ORDER, DECIMAL_MARK, MARK_NAMES, ORDER_NAMES
 from tipeline.tables.columns.money import CURRENCY_ENDING
+from tipeline.tables.columns.typed_units import settle_zeros
 from tipeline.tables.common import limits
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.grid import Grid, listed
@@ -74,6 +75,7 @@ def read_tables(run: Context, folder: Path, paths: Sequence[Path], options: Read
                 fix=f"Correct the headings, or list the ones that you need under Columns. {_STRAY}",
             )
     homes = [name for name, table in zip(names, tables, strict=True) for _ in table]
+    settle_zeros(rows, options.types)
     settle_columns(rows, homes, ask)
     if file_column:
         for row, name in zip(rows, homes, strict=True):

@@ -12,11 +12,18 @@ from tipeline.tables.columns.column_types import Typist
 from tipeline.tables.columns.debit_credit import with_side_columns
 from tipeline.tables.columns.deductions import with_one_sign
 from tipeline.tables.columns.directions import stated_figures
-from tipeline.tables.columns.dittos import MAY_BE_WORDS, filled_down, without_dittos
+from tipeline.tables.columns.dittos import MAY_BE_WORDS, filled_down, names_filled_down, without_dittos
 from tipeline.tables.columns.stray_figures import move_stray_figures
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.columns.time_columns import with_times
-from tipeline.tables.columns.units import in_units_of_headings, in_whole_units, stated_units, with_shown_units
+from tipeline.tables.columns.typed_units import settle_typed_units
+from tipeline.tables.columns.units import (
+    confirm_currencies,
+    in_units_of_headings,
+    in_whole_units,
+    stated_units,
+    with_shown_units,
+)
 from tipeline.tables.columns.void_rows import void_rows
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, address, letters, parse_area
 from tipeline.tables.common.cell_values import native
@@ -24,6 +31,7 @@ from tipeline.tables.common.file_locale import Conventions
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.grid import ANOTHER_TABLE, Blocks, Grid, is_blank, listed
 from tipeline.tables.common.looks import look_of
+from tipeline.tables.common.measures import unit_note
 from tipeline.tables.common.names import column_named, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.profile import Cells, cell_at, is_typed
@@ -37,6 +45,7 @@ from tipeline.tables.layout.groups import GROUP
 from tipeline.tables.layout.headings import column_names, find_header, heading_rows, headings_of, is_headless, rows_from
 from tipeline.tables.layout.margins import records_among, without_frame
 from tipeline.tables.layout.merged_cells import fill_down
+from tipeline.tables.layout.prefilled_rows import without_prefilled
 from tipeline.tables.layout.samples import without_samples
 from tipeline.tables.layout.several_tables import align_blocks, chosen_table, continued_sideways, first_block
 from tipeline.tables.layout.side_boxes import drop_side_boxes
@@ -64,6 +73,8 @@ class FoundTable:
                 look := look_of(self.grid, self.layout.body, self.positions[name], self.currencies.get(name, ""))
             ):
                 run.note_look(name, look.spelled(), values)
+            if name in self.units:
+                run.note_look(unit_note(name), self.units[name], values)
             if name in self.currencies:
                 run.note_amounts(self.currencies[name], values)
 
@@ -175,6 +186,10 @@ def _locate(grid: Grid, options: ReadOptions, ask: Asker, *, reading: bool) -> t
         rows, end = heading_rows(grid, table.start, confirmed=is_confirmed), table.stop
     if not reading:
         options = replace(options, fill_merged=False)
+    else:
+        as_text = {folded(name) for name, kind in options.types.items() if kind != "number"}
+        named = {at: name for at, name in enumerate(headings_of(grid, rows)) if name and folded(name) not in as_text}
+        settle_typed_units(grid, range(rows.stop, end or len(grid.rows)), named, options.empty_values)
     return _lay_out(grid, rows, end, options, ask, reading=reading)
 
 
@@ -200,6 +215,8 @@ def _lay_out(
             body = grid.narrowed(body, without_copies(grid, body, blocks, ask), "a copy")
             body = grid.narrowed(body, without_samples(grid, body, ask), "an example")
         body, notes = without_frame(grid, body, ask.names)
+        if reading:
+            body = grid.narrowed(body, without_prefilled(grid, body, ask.names), "no entry")
     refuse_long_lines(grid, body, len(headings))
     if reading:
         join_split_amounts(grid, body, headings, ask)
@@ -259,7 +276,10 @@ def _typed(
         typed = with_side_columns(typed, others, stated, layout.body, options.credit, ask)
         if not options.keep_all_rows and options.fill_merged is not False:
             typed |= filled_down(typed, places, cells, layout, ask)
+            typed |= names_filled_down(typed, layout, ask)
     units = stated_units(grid, layout.body, typed, places, titles) if ask else {}
+    if ask:
+        confirm_currencies(typed, titles, layout.body, ask)
     for settle in (in_whole_units, in_units_of_headings):
         if ask and (settled := settle(typed, units, layout.body, ask)):
             typed, units = {**typed, **settled}, {name: unit for name, unit in units.items() if name not in settled}

@@ -100,7 +100,11 @@ class RowClassifier:
             verdict = "total" if share_a_word or are_firm or lack_all_keys else "doubt"
         elif share_a_word and take_all:
             verdict = "doubt"
-        return {at: verdict or self._alone(at, match, are_many) for at, match in peers.items()}
+        verdicts = {at: verdict or self._alone(at, match, are_many) for at, match in peers.items()}
+        if verdict is None:  # One figure of a whole record may be the sum by chance.
+            whole = (at for at, match in peers.items() if self._rows[at].lacks_only_date and match.columns < 2)
+            verdicts |= {at: "doubt" for at in whole if verdicts[at] == "total"}
+        return verdicts
 
     def _alone(self, at: int, match: Match, is_rare_shape: bool) -> Verdict:
         row = self._rows[at]

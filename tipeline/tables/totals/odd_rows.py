@@ -11,14 +11,16 @@ from tipeline.sdk import Value, display
 from tipeline.tables.common.grid import Grid, is_blank
 from tipeline.tables.common.profile import (
     Cells,
+    Kind,
     Profile,
     cell_at,
     counts_rows,
     filled,
-    is_day_without_year,
+    is_short_date,
     is_typed,
     kind_of,
     kinds_of,
+    resembles_date,
 )
 from tipeline.tables.common.words import DITTO_MARKS, Meaning, RowLabel, label_of, labels_among, words_of
 
@@ -52,6 +54,8 @@ class OddRow:
     """Its date or id is not that of the row above."""
     has_record_cells: bool
     """Besides its label, it has an id or a name where the records have theirs."""
+    lacks_only_date: bool
+    """It has the name, the description and whatever else the records have, but no date."""
 
     @property
     def is_balance_paid(self) -> bool:
@@ -135,14 +139,24 @@ class OddRows:
     def _lacks(self, cells: Cells) -> frozenset[int]:
         profile = self.profile
         lacks = frozenset(at for at in profile.usual if self._is_missing(at, cell_at(cells, at)))
-        if len(lacks) == 1 and len(profile.usual - profile.amounts) > 1 and profile.kinds[min(lacks)] == "date":
-            return frozenset() if is_day_without_year(cell_at(cells, min(lacks))) else lacks
-        return lacks
+        day = self._only_date(lacks, beside=1)
+        return lacks - {day} if day is not None and resembles_date(cell_at(cells, day)) else lacks
+
+    def _only_date(self, lacks: frozenset[int], beside: int) -> int | None:
+        """The column of dates, if a row lacks no other of those that describe a record, and has so many `beside`."""
+        profile = self.profile
+        if len(missing := lacks - profile.amounts) != 1 or len(profile.usual - profile.amounts) <= beside:
+            return None
+        return min(missing) if profile.kinds[min(missing)] == "date" else None
+
+    def _kind(self, at: int, cell: Value) -> Kind | None:
+        kind = kind_of(cell)
+        return "date" if kind == "text" and self.profile.kinds.get(at) == "date" and is_short_date(cell) else kind
 
     def _is_missing(self, at: int, cell: Value) -> bool:
         if type(cell) is str and cell in DITTO_MARKS:
             return False
-        kind, profile = kind_of(cell), self.profile
+        kind, profile = self._kind(at, cell), self.profile
         if at in profile.keys:
             return kind is None or (
                 kind == "text" and (at in profile.typed or not any(map(str.isdigit, display(cell))))
@@ -151,7 +165,7 @@ class OddRows:
 
     def _described(self, row: int) -> OddRow:
         profile, cells = self.profile, self.rows[row]
-        texts = {at: display(cells[at]).strip() for at in filled(cells) if kind_of(cells[at]) == "text"}
+        texts = {at: display(cells[at]).strip() for at in filled(cells) if self._kind(at, cells[at]) == "text"}
         lacks, keys = self._lacks(cells), profile.keys
         place, label = self._labels.get(row) or (min(texts, default=-1), None)
         known = self._words_around(row) if label or len(texts) > 1 else frozenset()
@@ -179,6 +193,7 @@ class OddRows:
             has_new_label=place in texts and (not lacks or (place, texts[place]) not in self._ordinary_texts),
             has_new_key=any(cell_at(cells, at) != cell_at(self.rows[row - 1], at) for at in keys),
             has_record_cells=any(self._names_record(at, cells[at]) for at in profile.usual - lacks - {place}),
+            lacks_only_date=self._only_date(lacks, beside=2) is not None,
         )
 
     def _names_record(self, at: int, cell: Value) -> bool:

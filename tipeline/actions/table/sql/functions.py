@@ -1,6 +1,5 @@
 """The functions that a rewritten query calls. The first argument of each is the number of its `FunctionCall`."""
 
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -142,10 +141,12 @@ class Functions:
         if place := self._tables.place_of(value, columns):
             placed(error, place)
         if isinstance(value, str) and error.code == "not_a_number":
-            error.fix = "Correct the value."
-            if column := self._tables.column_of(value, columns):
-                name, text = column if re.fullmatch(r"[A-Za-z]\w*", column) else f'"{column}"', value.replace("'", "''")
-                error.fix = f"Correct the value, or leave such rows out, as with WHERE {name} <> '{text}'."
+            error.fix = "Correct the value: write the number alone, in the unit of its column."
+            if not any(map(str.isdigit, value)) and self._tables.column_of(value, columns):
+                error.fix = (
+                    f"Correct the value. If “{value}” means that there is none, list it under Empty values in the step "
+                    "that reads the table."
+                )
         self.failure = error
         return error
 

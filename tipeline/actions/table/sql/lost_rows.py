@@ -62,8 +62,8 @@ class LostRows:
                 if answer(self._tables | {table: filled}) == result:
                     continue
             message = (
-                f"{rows_named(places, table * (len(self._tables) > 1))} has nothing under “{name}”, which the other "
-                "rows fill. If the figure was forgotten, fill it in."
+                f"{rows_named(rows, places, table * (len(self._tables) > 1))} has nothing under “{name}”, which "
+                "the other rows fill. If the figure was forgotten, fill it in."
             )
             answer_about(self._run, f"empty “{name}”", message, {"skip": "Count it as 0"}, rows, places, self._answers)
 
@@ -89,8 +89,8 @@ class LostRows:
             if are_few(len(places := [at for at, key in enumerate(keys) if all(key) and key not in known]), len(rows)):
                 cells = " and ".join(f"{describe(rows[places[0]][name])} under “{name}”" for _, name in own)
                 message = (
-                    f"{rows_named(places, table)} has {cells}, which {other[0][0]} lacks, so the join would leave "
-                    "that row out. To count it, correct one of the tables."
+                    f"{rows_named(rows, places, table)} has {cells}, which {other[0][0]} lacks, so the join would "
+                    "leave that row out. To count it, correct one of the tables."
                 )
                 topic, choices = f"{table} without a match in {other[0][0]}", {"skip": "Leave such rows out"}
                 answer_about(self._run, topic, message, choices, rows, places, self._answers)

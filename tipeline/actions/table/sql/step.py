@@ -53,6 +53,7 @@ def query(
     from tipeline.actions.table.sql.doubts import settle_zeros
     from tipeline.actions.table.sql.empty_factors import confirm_empty_factors
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
+    from tipeline.actions.table.sql.grouped_keys import settle_grouped_keys
     from tipeline.actions.table.sql.joined_keys import settle_similar_keys
     from tipeline.actions.table.sql.lost_rows import LostRows
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
@@ -64,6 +65,7 @@ def query(
     from tipeline.actions.table.sql.shapes import mend_slips, spell_out_cases
     from tipeline.actions.table.sql.sought_texts import settle_sought_texts
     from tipeline.actions.table.sql.unions import Unions
+    from tipeline.actions.table.sql.unit_products import confirm_units
     from tipeline.actions.table.sql.unpriced_lines import with_outer_joins
 
     named = ({} if rows is None else {"rows": rows}) | (tables or {})
@@ -84,6 +86,7 @@ def query(
     headings = {name.lower(): [column.lower() for column in own] for name, own in given.columns.items()}
     if not (keys := SimilarKeys(run, answers)).is_off:
         settle_similar_keys(tree, named, headings, keys)
+    confirm_units(run, tree, named, headings, answers)
     spell_out_cases(tree)
     odd = OddCells(tree, named, headings, bindings or [])
     odd.settle(run, answers)
@@ -97,6 +100,7 @@ def query(
         return _answer(run, tree, names, Tables(chosen, sql, given.columns), bindings or [])
 
     settle_sought_texts(run, tree, named, headings, bindings or [], lambda other: answer(other)[0], answers)
+    settle_grouped_keys(run, tree, named, headings, keys, lambda other: answer(other)[0], answers)
     Unions(run, tree, named, headings, lambda other: answer(other)[0], answers).settle()
     result, functions = answer(named)
     if functions.repeats.doubtful:

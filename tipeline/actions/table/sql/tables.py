@@ -15,6 +15,7 @@ from tipeline.sdk.date_texts import settled_dates
 from tipeline.sdk.number_parser import whole_if_possible
 from tipeline.sdk.series import are_positions, is_blank, is_date, is_word, wall_clock, with_numerals
 from tipeline.sdk.values import Numeral, as_decimal
+from tipeline.tables.common.row_questions import origin_of
 
 if TYPE_CHECKING:
     import sqlite3
@@ -101,7 +102,8 @@ class Tables:
             rows = [at for at, row in enumerate(self._tables[table], 1) if self.stored(row.get(column)) == value]
             if rows:
                 others = f" (also {', '.join(map(str, rows[1:6]))}{' and more' * (len(rows) > 6)})" * (len(rows) > 1)
-                return f"Row {rows[0]}{others}{f' of {table}' * (len(self._tables) > 1)}, column “{column}”"
+                origin = origin_of(self._tables[table][rows[0] - 1])
+                return f"Row {rows[0]}{others}{f' of {table}' * (len(self._tables) > 1)}{origin}, column “{column}”"
         return ""
 
     def column_of(self, text: str, names: Collection[str]) -> str:

@@ -70,7 +70,7 @@ def test_a_trip_whose_miles_equal_those_above_is_no_total(act, typed):
 
 
 def test_a_whole_record_with_a_word_for_its_date_is_not_dropped_unasked(act):
-    question = act.question("table.read", path=save(act, [HEAD, *changed(2, Date="Monday", Miles=170)]))
+    question = act.question("table.read", path=save(act, [HEAD, *changed(2, Date="Monday", Vehicle="Car", Miles=170)]))
     assert "total" in question.message
 
 
@@ -235,6 +235,7 @@ def test_files_in_different_units_are_asked_about(act, in_title):
         ("Rate", ["45p per mile", "24p/mile", "12.5p a mile"], [0.45, 0.24, 0.125]),
         ("Rate", ["£0.45 per mile", "24p per mile", "20p per mile"], [0.45, 0.24, 0.2]),
         ("Rate (p)", [45, "24p", 20], [45, 24, 20]),
+        ("P&P", ["85p", "60p", "95p"], [0.85, 0.6, 0.95]),
         ("Parking", [4.5, "nil", "NIL"], [4.5, 0, 0]),
         ("Miles", [48, "23 km", 6], [48, "23 km", 6]),
     ],

@@ -133,7 +133,8 @@ def names_filled_down(columns: Mapping[str, list[Value]], layout: Layout, ask: A
         if not names_a_party(name) or not values or values[0] is None:
             continue
         empty, said = [value is None for value in values], [display(value) for value in values if value is not None]
-        if sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3:
+        runs = sum(is_empty and not before for before, is_empty in pairwise(empty))
+        if sum(empty) * 3 < len(empty) or len(set(said)) * 4 < len(said) * 3 or (runs < 2 and len(said) > 1):
             continue
         rows = list(compress(layout.body, empty))
         if not all(any(map(is_typed, grid.rows[at])) for at in rows):

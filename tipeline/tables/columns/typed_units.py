@@ -10,7 +10,7 @@ from tipeline.tables.columns.money import unit_key
 from tipeline.tables.columns.time_columns import is_in_hours
 from tipeline.tables.common.grid import Grid
 from tipeline.tables.common.measures import measure_in, measure_of, per_unit
-from tipeline.tables.common.prices import IN_PENCE, period_of
+from tipeline.tables.common.prices import period_of
 from tipeline.tables.common.profile import Cells, cell_at, filled, kind_of
 from tipeline.tables.common.scales import scale_of
 from tipeline.tables.common.words import DITTO_MARKS, label_of, plain, subject_of
@@ -19,6 +19,7 @@ _FIGURE = r"(?P<figure>[-£$€]{0,2}\d(?:[\d.,]{0,18}\d)?)"
 _WORD = r"[^\W\d_]{1,12}"
 _WITH_WORD = re.compile(rf"{_FIGURE}\s?(?P<unit>{_WORD})??(?:(?: per | an? | ?/ ?)(?P<per>{_WORD}))?\.?(?<!\d)")
 _ZEROS = frozenset(spelled for word in ("nil", "zero") for spelled in (word, word.title(), word.upper()))
+_IN_PENCE = re.compile(r"\b(pence|ppl)\b|(\(|\bin )p\b", re.IGNORECASE)
 _MEASURED = re.compile(r"distance|mileage|length|width|height|depth|weight|volume|strecke|entfernung|gewicht")
 _NAMING = re.compile(r"size|pack|terms?\b|desc|product|name|type|class|category|unit\b|format|event|race|notes?\b")
 """Under such a heading, 500 g is what a thing is called."""
@@ -111,11 +112,7 @@ def _without_words(found: Mapping[str, re.Match[str]], heading: str, is_whole: b
 def _is_named(unit: str, heading: str) -> bool:
     words = [word for word in plain(heading).split() if word != per_unit(heading).casefold()]
     if unit in ("p", "pence"):
-        return (
-            not IN_PENCE.isdisjoint(words)
-            and "£" not in heading
-            and ("p" not in words or len(words) < 3 or "(p)" in heading)
-        )
+        return "£" not in heading and _IN_PENCE.search(heading) is not None
     if own := measure_in(heading):
         return measure_of(unit, own) == own
     return len(unit) > 2 and _is_plain_word(unit) and unit_key(unit) in map(unit_key, words)

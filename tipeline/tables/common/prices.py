@@ -19,7 +19,7 @@ _PERIOD = re.compile(
     re.IGNORECASE,
 )
 _PENCE = re.compile(r"(-?)([0-9]{1,2})p")
-IN_PENCE = frozenset(("p", "pence", "ppl", "gbx"))
+_IN_PENCE = frozenset(("p", "pence", "ppl", "gbx"))
 _LONGEST = 40
 
 
@@ -49,6 +49,6 @@ def as_amounts(texts: list[str], heading: str, cells: Sequence[Value]) -> list[s
         return texts
     has_pounds = any("£" in text or "." in text for text in (heading.rstrip("."), *texts))
     has_pounds = has_pounds or any(type(cell) is float and cell % 1 for cell in cells)
-    if has_pounds and IN_PENCE.isdisjoint(plain(heading).split()):
+    if has_pounds and _IN_PENCE.isdisjoint(plain(heading).split()):
         return amounts
     return [text if _PENCE.match(text) and "." in new else new for text, new in zip(texts, amounts, strict=True)]

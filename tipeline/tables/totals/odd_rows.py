@@ -193,7 +193,7 @@ class OddRows:
             has_new_label=place in texts and (not lacks or (place, texts[place]) not in self._ordinary_texts),
             has_new_key=any(cell_at(cells, at) != cell_at(self.rows[row - 1], at) for at in keys),
             has_record_cells=any(self._names_record(at, cells[at]) for at in profile.usual - lacks - {place}),
-            lacks_only_date=self._only_date(lacks, beside=2) is not None,
+            lacks_only_date=self._only_date(lacks, beside=2) is not None and len(texts.keys() - lacks) > 1,
         )
 
     def _names_record(self, at: int, cell: Value) -> bool:

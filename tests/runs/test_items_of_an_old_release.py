@@ -151,3 +151,36 @@ def test_a_retry_names_an_item_that_a_killed_run_had_begun_and_that_is_gone(flow
     asking = flows.retry(first, accept_labels=True)
     assert "middle of Alder" in asking.summary.question.message
     assert flows.resume(asking, choice="leave").status == "success"
+
+
+def charge(flows, label):
+    actions = steps(each("labels", append("{{ x }};"), params="once: true"))
+    return flows.run(actions, variables=inputs(labels="array"), inputs={"labels": [label]})
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        ("742", "000742"),
+        ("1.1", "1.10"),
+        ("Ann 20260314", "Ann 2026-03-14"),
+        ("Ann 46095", "Ann 2026-03-14"),
+        ("MÃ¼ller 7", "Müller 7"),
+        ("Ann 100 DR", "Ann -100"),
+        ("12", "North 12"),
+    ],
+)
+def test_an_item_whose_label_the_old_release_read_differently_is_asked_about_once(flows, then, now):
+    charge(flows, then)
+    upgrade(flows)
+    asking = charge(flows, now)
+    assert f"as {then}, before an upgrade" in asking.summary.question.message
+    assert flows.resume(asking, choice="skip").status == "success"
+    assert (charge(flows, now).status, flows.text("out.txt")) == ("success", f"{then};")
+
+
+@pytest.mark.parametrize(("then", "now"), [("742", "7420"), ("Ann 46095", "Ann 2026-03-15"), ("北京", "上海")])
+def test_another_label_is_a_new_item_after_the_upgrade(flows, then, now):
+    charge(flows, then)
+    upgrade(flows)
+    assert (charge(flows, now).status, flows.text("out.txt")) == ("success", f"{then};{now};")

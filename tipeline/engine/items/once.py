@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -296,8 +296,14 @@ class ItemRecognizer:
                 return found
         return None
 
+    def _lookalikes(self, item: JournalItem, identity: Identity, outer_labels: str) -> Iterator[tuple[Remembered, str]]:
+        yield from self._shared.lookalikes.of(identity, with_done=self._loop.once)
+        for found in self._shared.lookalikes.of_old_release(identity, item.label) if self._loop.once else ():
+            if found.identity.name == self._name(found.label, outer_labels):
+                yield found, "before an upgrade that reads some cells differently"
+
     def _under_another_name(self, item: JournalItem, identity: Identity, outer_labels: str) -> Remembered | None:
-        for found, reason in self._shared.lookalikes.of(identity, with_done=self._loop.once):
+        for found, reason in self._lookalikes(item, identity, outer_labels):
             if self._names is None:
                 self._names = self.names_of(self._items, outer_labels)
             is_taken = found.identity.name in self._names and not found.is_elsewhere

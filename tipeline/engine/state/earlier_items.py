@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.old_labels import old_forms, words_of
 from tipeline.engine.basics.remembered import HalfDone, Identity, Remembered
 from tipeline.engine.host import Host
 from tipeline.engine.state.config import RunConfig
@@ -84,12 +85,20 @@ class Lookalikes:
         self._host = host
         self._by_spelling: dict[str, list[Remembered]] = defaultdict(list)
         self._unfinished: list[Remembered] = []
+        self._of_old_release: dict[tuple[str, ...], list[Remembered]] = defaultdict(list)
         self._by_naming: dict[str, dict[tuple[str, str], list[Remembered]]] | None = None
         """The items for each way of naming, by each field with its value."""
 
     def of(self, identity: Identity, *, with_done: bool) -> Iterator[tuple[Remembered, str]]:
         """The similar items, newest first, each with the reason why it was not recognised."""
         yield from (pair for pair in self._all(identity) if with_done or not pair[0].finished)
+
+    def of_old_release(self, identity: Identity, label: str) -> Iterator[Remembered]:
+        """The items that release 0.1.0 has done, and may have read in another way."""
+        assert identity.marks
+        self._load(identity.marks.workflow)
+        for words in old_forms(label) if self._of_old_release else ():
+            yield from self._of_old_release.get(words, ())
 
     def _all(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:
         marks, fields = identity.marks, identity.fields or {}
@@ -124,4 +133,6 @@ class Lookalikes:
                     self._by_spelling[marks.spelling].append(found)
                     for field in (found.identity.fields or {}).items():
                         self._by_naming[marks.naming][field].append(found)
+                elif found.finished:
+                    self._of_old_release[words_of(found.label)].append(found)
         return self._by_naming

@@ -44,12 +44,10 @@ def test_marks_that_are_wiped_while_a_failed_row_is_mended_are_asked_about(flows
     assert (flows.resume(flows.again(), choice="skip").status, inbox.received) == ("success", ["Alder", "Birch"])
 
 
-@pytest.mark.parametrize("case", ["tested inside", "never marked", "next invoice", "emptied after a good run"])
+@pytest.mark.parametrize("case", ["tested inside", "never marked", "next invoice"])
 def test_a_row_that_has_lost_no_mark_is_not_asked_about(flows, inbox, case):
     rows(flows, "Alder,1,", "Birch,2,")
     scan(flows, "Alder")
-    if case == "emptied after a good run":
-        scan(flows, "Birch")
     body = [ITS_SCAN, inbox.post(NAME), MARK[:-1] + ", when: x.Invoice > 1}" if case == "never marked" else MARK]
     if case == "tested inside":
         flows.run(steps(READ, by_name(step("flow.next", more="when: x.State == 'Sent'"), *body, is_once=False)))

@@ -191,7 +191,9 @@ def test_a_loop_that_marks_its_items_last_does_not_send_one_again_without_once(f
     assert (flows.again().status, inbox.received) == ("success", ["Alder"])
     rows(flows, "Alder,1,")  # Someone wants it done again.
     (flows.folder / "in/Alder").write_text("1")
-    assert (flows.again().status, inbox.received) == ("success", ["Alder", "Alder"])
+    result = flows.again()
+    result = flows.resume(result, choice="do") if result.status == "paused" else result
+    assert (result.status, inbox.received) == ("success", ["Alder", "Alder"])
 
 
 def test_a_second_run_of_such_a_loop_leaves_the_item_that_the_first_is_in(flows, inbox):

@@ -44,9 +44,10 @@ def test_a_preview_lists_outside_steps_and_what_depends_on_them(flows, inbox):
     result = flows.run(body, preview=True)
     assert [(change.target, change.note) for change in result.changes] == [
         (f"Send a post request to {inbox.url}", None),
-        ("Note it", "depends on “Send”"),
-        ("Use it", "depends on “Send”"),
+        (str(flows.folder / "out.txt"), "depends on “Send”"),
+        (str(flows.folder / "out.txt"), "depends on “Send”"),
     ]
+    assert [change.kind for change in result.changes] == ["external", "create", "create"]
     assert (result.status, flows.said(result), inbox.attempts) == ("success", ["1"], [])
     assert flows.sql("SELECT * FROM global_variable") == []
 

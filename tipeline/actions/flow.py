@@ -121,6 +121,7 @@ def for_each_loop(
     if_changed: Annotated[
         Literal["ask", "skip", "do"], Field(label="If a done item has other values", advanced=True)
     ] = "ask",
+    if_unmarked: Annotated[Literal["ask", "do"], Field(label="If a done row has lost its mark", advanced=True)] = "ask",
     stop_after_failures: _Streak = None,
     actions: Steps = None,
 ) -> Loop:
@@ -131,9 +132,10 @@ def for_each_loop(
         current_item: The variable that holds the item during its pass.
         once_key: A value that only one item has, such as a file's checksum. If empty, the name and the item's values.
         if_changed: Skip it as the same item, do it as a new one, or ask.
+        if_unmarked: Ask, or do it again, as for a Status column that is emptied each month.
     """
     loop = Loop(iterable, current_item, index_variable, item_label, once, stop_after_failures)
-    loop.once_key, loop.if_changed = once_key, if_changed
+    loop.once_key, loop.if_changed, loop.if_unmarked = once_key, if_changed, if_unmarked
     return loop
 
 

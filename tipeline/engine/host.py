@@ -76,6 +76,11 @@ class Journal(Protocol):
     def add_changes(self, entry: JournalEntry, execution: Execution, changes: Sequence[Change]) -> None: ...
     def add_external(self, entry: JournalEntry, execution: Execution, sentence: str, note: str | None) -> None: ...
 
+    def add_unmade(
+        self, entry: JournalEntry, execution: Execution, kind: Literal["create", "replace"], path: str, note: str
+    ) -> None:
+        """List a file that a preview cannot write, since it lacks the content."""
+
     def drop_external(self) -> None:
         """Drop the outside effect that was added last. That effect is known not to have happened."""
 
@@ -136,6 +141,9 @@ class Memory(Protocol):
     def other_sender(self, address: bytes, item: bytes | None) -> str | None:
         """Another run whose journal has that entry, for another item."""
 
+    def updated_cells(self, run: str, path: str) -> list[Change]:
+        """The changes to the file that have `cells`, by that run and by any run begun since, in order."""
+
     def undone_sender(self, path: str, digest: str, size: int) -> str | None:
         """A run of this workflow that has sent something, and whose undo has put the file back to that content."""
 
@@ -145,8 +153,8 @@ class Memory(Protocol):
     def note_lost_writes(self) -> None:
         """What this run wrote to a file is gone, so later runs cannot trust that its items are marked."""
 
-    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None) -> None:
-        """Remember the item as done. `content` and `unmarked` go into its `ItemMarks`, where they are known."""
+    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None, has_acted: bool = False) -> None:
+        """Remember the item as done. The other arguments go into its `ItemMarks`, where they are known."""
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:
         """The item is not done, and any run may go on with it."""

@@ -50,6 +50,7 @@ class Loop(Instruction):
     max_passes: int = 0
     once_key: Formula | None = None
     if_changed: str = "ask"
+    if_unmarked: str = "ask"
 
 
 @dataclass(slots=True)

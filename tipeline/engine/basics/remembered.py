@@ -35,7 +35,10 @@ class ItemMarks(msgspec.Struct):
     inputs: Fields | None = None
     """The digests of the workflow's inputs that go into what the loop sends or writes, such as a month."""
     unmarked: Fields | None = None
-    """Without `once`: the digests of the cells that the item has updated in its own row, as they were before."""
+    """Without `once`: the digests of the cells that the item has updated in its own row, as they were before.
+    For an item that is entered in a register instead, one cell stands for the missing entry."""
+    has_acted: bool = False
+    """Besides its mark, the item has sent something or added to a file."""
 
 
 class Identity(msgspec.Struct):

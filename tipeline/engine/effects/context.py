@@ -27,6 +27,7 @@ from tipeline.workflow.templates import render
 Work: TypeAlias = Callable[["StepContext"], Value]
 """An action with its arguments, ready to be called."""
 
+_WHERE_THE_ROWS_ARE = ("sheet", "header_row", "locale", "delimiter", "encoding", "password", "answers")
 _LOOK = "\t"
 """A look is kept among the amounts, so that a resumed run has it too. In its key, this follows the column's name."""
 
@@ -209,6 +210,20 @@ def read_quietly(shared: SharedState, lane: Lane, execution: Execution, work: Wo
     finally:
         execution.warnings = warnings
         context.close()
+
+
+def rows_in_file(shared: SharedState, lane: Lane, execution: Execution) -> list[Row] | None:
+    """The rows of the table that a step writes to. None if they cannot be read."""
+    from tipeline.tables.common.options import ReadOptions
+    from tipeline.tables.reading.reader import read_table
+
+    def read(context: StepContext) -> Value:
+        given = execution.arguments
+        options = ReadOptions(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
+        return list(read_table(context, given["path"], options))
+
+    rows = read_quietly(shared, lane, execution, read)
+    return rows if isinstance(rows, list) else None
 
 
 def is_there(shared: SharedState, lane: Lane, execution: Execution, arguments: Row) -> bool | None:

@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tipeline.engine.basics.frames import Execution
-from tipeline.engine.effects.context import StepContext, read_quietly
+from tipeline.engine.effects.context import rows_in_file
 from tipeline.engine.effects.prior_effects import VOID
 from tipeline.engine.files.changes import Change, changes_in, is_as_left
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
-from tipeline.sdk import Choice, Question, Row, Value, display
+from tipeline.sdk import Choice, Question, Row, display
 from tipeline.sdk.same_text import text_key
 
-_WHERE_THE_ROWS_ARE = ("sheet", "header_row", "locale", "delimiter", "encoding", "password", "answers")
 _MOST_SHOWN = 100
 _FILLED = object()
 """This stands for a date or the like, which a file may give back in another spelling."""
@@ -92,6 +91,7 @@ class LostWrites:
         if isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
             for path in outcome.get("inputs", ()):
                 self._first_read.setdefault((path, sheet), rows)
+                self._shared.first_tables.note(path, sheet, rows)
 
     def note(self, execution: Execution, outcome: Row, *, is_live: bool) -> None:
         """Take in a step's file changes, whether they were made now or come from the journal."""
@@ -159,24 +159,12 @@ class LostWrites:
         for sheet, of_sheet in by_sheet.items():
             tables, version = self._files[path].tables, self._shared.volume.version(Path(path))
             if sheet not in tables or tables[sheet][0] != version:
-                if (rows := self._read(of_sheet[-1].execution) if version else []) is None:
+                if (rows := rows_in_file(self._shared, self._lane, of_sheet[-1].execution) if version else []) is None:
                     continue
                 tables[sheet] = version, _Table(rows)
             if isinstance(before := self._first_read.get((path, sheet), []), list):
                 before = self._first_read[path, sheet] = _Table(before)
             yield from _not_in(tables[sheet][1], before, of_sheet)
-
-    def _read(self, execution: Execution) -> list[Row] | None:
-        from tipeline.tables.common.options import ReadOptions
-        from tipeline.tables.reading.reader import read_table
-
-        def read(context: StepContext) -> Value:
-            given = execution.arguments
-            options = ReadOptions(**{name: given[name] for name in _WHERE_THE_ROWS_ARE if given.get(name)})
-            return list(read_table(context, given["path"], options))
-
-        rows = read_quietly(self._shared, self._lane, execution, read)
-        return rows if isinstance(rows, list) else None
 
 
 def _write_of(execution: Execution) -> _Write | None:

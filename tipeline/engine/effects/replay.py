@@ -8,6 +8,7 @@ from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.remembered import DoneStep
 from tipeline.engine.effects.prior_effects import VOID, PriorEffects
 from tipeline.engine.effects.source_tables import SourceTables
+from tipeline.engine.effects.updated_cells import UpdatedCells
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
 from tipeline.engine.files.changes import changes_in
 from tipeline.engine.host import JournalEntry
@@ -40,6 +41,7 @@ class Replay:
     ) -> None:
         self._lane = lane
         self._sources = sources
+        self._cells = UpdatedCells(shared, lane, sources)
         self._prior = prior
         self._edits = edits
         self._config = shared.config
@@ -209,6 +211,8 @@ class Replay:
             again = self._questions.ask_changed(execution, entry, reason, outcome)
         elif gone:
             again = self._questions.ask_changed(execution, entry, f"was done by an earlier run, but {gone} is gone")
+        elif execution.update and outcome.get("shown", execution.shown) == execution.shown:
+            again = self._cells.is_wanted_again(execution, entry, outcome, step.run)
         else:
             # If it was once skipped with other values, the file has the old ones.
             is_missing = outcome.get("shown", execution.shown) == execution.shown and execution.is_there() is False
@@ -265,7 +269,11 @@ class Replay:
         if same and (gone := self._prior.gone_file(earlier)):
             reason = f"was done by the earlier run, but {gone} is gone"
             return None if self._questions.ask_changed(execution, entry, reason) else outcome
-        is_there = execution.is_there() if same and self._prior.others_have_changed(earlier) else None
+        may_be_gone = same and self._prior.others_have_changed(earlier)
+        if may_be_gone and execution.update:
+            self._sources.note_update(outcome)
+            return None if self._cells.is_wanted_again(execution, entry, outcome, self._config.first_run) else outcome
+        is_there = execution.is_there() if may_be_gone else None
         if is_there is False:
             return None if self._questions.ask_changed(execution, entry, TAKEN_OUT) else outcome
         if is_there or (same and self._prior.inputs_unchanged(outcome)):

@@ -1,6 +1,7 @@
 """The tables that a run has read, so that it neither acts on a row that has changed since nor writes over it."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from tipeline.engine.basics.frames import CallSite, Execution, Iteration
+from tipeline.engine.basics.remembered import short_digest
 from tipeline.engine.effects.context import Work, read_quietly
 from tipeline.engine.effects.overwrites import OverwriteCheck
 from tipeline.engine.files.changes import Change
@@ -18,6 +20,7 @@ from tipeline.sdk import DataError, Row, Value, display
 from tipeline.sdk.comparisons import is_item
 
 _RETRY = "Retry the run, which reads the rows afresh."
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _Key: TypeAlias = tuple[tuple[str, str], ...]
 
 
@@ -38,6 +41,8 @@ class _SourceTable:
     now: list[Row] = field(default_factory=list)
     added: set[str] = field(default_factory=set)
     """The cells of the rows that have been added."""
+    updated: dict[str, str] = field(default_factory=dict)
+    """The digests of the cells that the run has set since it read the table, as in `Change.cells`."""
 
     @cached_property
     def keys(self) -> list[str]:
@@ -95,23 +100,40 @@ class SourceTables:
             for column, value in update["values"].items():
                 self._written[update["path"], _key_of(update["key"]), column.casefold()] = value
 
-    def check_update(self, execution: Execution, update: Row) -> None:
+    def check_update(self, execution: Execution, update: Row) -> Row:
         """Fail if an update would overwrite someone else's change. The new values may come from the old, as a balance
-        does.
+        does. Returns what is known of the row before the update: `cells` as in `Change`, and `columns` if it lacks one.
         """
         path, key = update["path"], update["key"]
         for source in () if execution.block.already_done else reversed(self._sources.values()):
-            if path not in source.versions or (then := _row_with(source.rows, key)) is None:
+            if path not in source.versions or (then := row_with(source.rows, key)) is None:
                 continue
+            now = None
             if source.has_other_changes or source.versions != self._versions(source):
                 rows = read_quietly(self._shared, self._lane, source.execution, source.read)
-                now = _row_with(rows, key) if isinstance(rows, list) else None
+                now = row_with(rows, key) if isinstance(rows, list) else None
                 for column in map(str.casefold, update["values"] if now else ()):
                     was, cell = then.get(column), now and now.get(column)
                     written = self._written.get((path, _key_of(key), column), was)
-                    if not (_is_same(cell, was) or _is_same(cell, written)):
+                    if not (is_same(cell, was) or is_same(cell, written)):
                         raise _overwritten(update, column, written, cell)
-            return
+            cells = []
+            for name, value in update["values"].items():
+                place, old = self.place_digest(execution, name), self.cell_digest((now or then).get(name.casefold()))
+                cells.append((place, old if now else source.updated.get(place, old), self.cell_digest(value)))
+            is_new_column = any(name.casefold() not in then for name in update["values"])
+            return {"cells": cells} | ({"columns": list(then)} if is_new_column else {})
+        return {}
+
+    def place_digest(self, execution: Execution, column: str) -> str:
+        """Stands for a cell that an update sets, within its file."""
+        given = execution.arguments
+        place = [str(given.get("sheet", "")).casefold(), _key_of(given["key"]), column.casefold()]
+        return short_digest(self._shared.host.journal.digest, repr(place))
+
+    def cell_digest(self, cell: Value) -> str:
+        number = plain_number(cell)
+        return short_digest(self._shared.host.journal.digest, _plain(cell if number is None else number))
 
     def check(self, execution: Execution, *, sends: bool) -> None:
         """Fail if the item's row has changed. Checked before the item's first effect, each send, and its mark.
@@ -166,6 +188,7 @@ class SourceTables:
         for source in unchanged:
             for path in source.versions.keys() & {path for change in changes for path in change.paths}:
                 source.versions[path] = self._volume.version(Path(path))
+                source.updated |= {place: new for change in changes for place, _, new in change.cells}
 
     def _versions(self, source: _SourceTable) -> dict[str, object]:
         return {path: self._volume.version(Path(path)) for path in source.versions}
@@ -209,15 +232,20 @@ def _key_of(key: Row) -> _Key:
     return tuple(sorted((name.casefold(), display(value).casefold()) for name, value in key.items()))
 
 
-def _is_same(one: Value, other: Value) -> bool:
+def plain_number(cell: Value) -> float | None:
+    """The number in a cell, to the cent, even if it is given as text."""
+    return round(float(text), 2) if _NUMBER.fullmatch(text := display(cell).strip()) else None
+
+
+def is_same(one: Value, other: Value) -> bool:
     return is_item(display(one).strip(), display(other).strip())
 
 
-def _row_with(rows: list[Row], key: Row) -> Row | None:
+def row_with(rows: list[Row], key: Row) -> Row | None:
     """The row that has the key, with its columns' names in lower case."""
     names = {name.casefold(): name for name in rows[0]} if rows and isinstance(rows[0], dict) else {}
     wanted = [(names.get(name.casefold(), ""), value) for name, value in key.items()]
-    found = (row for row in rows if all(name and _is_same(row.get(name), value) for name, value in wanted))
+    found = (row for row in rows if all(name and is_same(row.get(name), value) for name, value in wanted))
     return next(({name.casefold(): cell for name, cell in row.items()} for row in found), None)
 
 

@@ -44,6 +44,8 @@ class Change(msgspec.Struct, omit_defaults=True):
     """The sheet that is changed, if the rest of the file stays."""
     seen: bool = False
     """The content that goes is what the run had read."""
+    cells: list[tuple[str, str, str]] = []
+    """For each cell that an update sets: keyed digests of its place, its old value and its new value."""
     id: int = 0
     """Given by the Host; later changes have higher ones."""
 

@@ -1,6 +1,6 @@
 """Runs a step that is more than a calculation: live behind the barrier, from the journal, or as a preview."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -25,7 +25,7 @@ from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.effects.replay import Replay
 from tipeline.engine.effects.source_tables import SourceTables
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
-from tipeline.engine.files.changes import changes_in
+from tipeline.engine.files.changes import Change, changes_in
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.write_locks import WriteConflict
 from tipeline.engine.host import JournalEntry
@@ -97,7 +97,7 @@ class EffectSteps:
             if action.appends and execution.appended:
                 return as_value(action.function(context, **arguments | {action.appends: execution.appended.missing()}))
             if execution.update and context.files.exists(arguments["path"]):  # A retry has made way by then.
-                self._sources.check_update(execution, execution.update)
+                execution.update |= self._sources.check_update(execution, execution.update)
             return as_value(
                 action.function(context, **arguments) if action.takes_context else action.function(**arguments)
             )
@@ -208,6 +208,9 @@ class EffectSteps:
             self._own_writes.note(execution, execution.arguments)
             self._lost_writes.note(execution, outcome, is_live=is_live)
             self._approvals.note_changes(execution, outcome)
+            for watcher in self._shared.table_watchers.values() if is_live else ():
+                if step.action_name in ("table.write", "table.update"):
+                    watcher(execution, str(execution.arguments["path"].resolve()))
         self._sources.note_update(outcome)
         self._shared.note_amounts(outcome.get("amounts", {}))
         if "saved" in outcome:
@@ -298,7 +301,13 @@ class EffectSteps:
         )
         context = StepContext(self._shared, self._lane, execution, ledger, external=external)
         context.fingerprint, files = entry.fingerprint, context.files
-        files.check_changes = partial(self._overwrites.check, execution, given, files, context.ask)
+
+        def check_changes(changes: Sequence[Change]) -> None:
+            self._overwrites.check(execution, given, files, context.ask, changes)
+            for change in changes if execution.update else ():
+                change.cells = (execution.update or {}).get("cells", [])
+
+        files.check_changes = check_changes
         if changing and self._journal.inherited:
             files.on_touch = lambda path: self._prior.rollback_later_writes(execution, path)
         try:

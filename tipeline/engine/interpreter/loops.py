@@ -8,7 +8,7 @@ from itertools import count
 
 from tipeline.engine.basics.control_flow import LoopJump, StepFailed, Stopped
 from tipeline.engine.basics.frames import Block, Execution, Iteration
-from tipeline.engine.basics.remembered import Claim
+from tipeline.engine.basics.remembered import Claim, Fields
 from tipeline.engine.basics.scope import LeftOver
 from tipeline.engine.effects.numbering import Numbering
 from tipeline.engine.effects.prior_effects import PriorEffects
@@ -147,9 +147,7 @@ class _LoopRun:
         self._gone = GoneItems(shared, lane, loops.journal_items, execution, self._recognizer, once=self._remembers)
         self._may_have_effects = loop.item_label is not None and any(map(may_have_effect, descend(self._step.body)))
         self._carried = CarriedValues(shared, lane, loops.prior, loops.edits, execution) if loop.item_label else None
-        self._claims = Claims(
-            shared, lane, loops.journal_items, execution, self._recognizer, self._gone, once=loop.once
-        )
+        self._claims = Claims(shared, lane, loops.journal_items, execution, self._recognizer, self._gone, loop)
         self._collected = CollectedValues(shared, lane, loops.edits, loops.approvals, execution)
         self._earlier_work = EarlierWork(loops.replay.cut_off, loops.prior.unreached, loops.edits.unmet)
         self._sent = SentValues(shared, lane, loops.prior, loops.journal_items, execution)
@@ -219,6 +217,8 @@ class _LoopRun:
         self._recognizer.expect(listed if self._remembers else ())
         if not (self._journal_items.is_planned(self._execution) or self._execution.block.already_done):
             self._recognizer.ask_about_twins()
+        if self._remembers and not (self._loop.once or self._execution.block.already_done):
+            self._claims.ask_about_unmarked(listed)
         assert self._carried
         found = listed + self._gone.find(listed, seen)
         items = self._journal_items.plan(self._execution, found, self._gone.is_left, self._carried.lacks_number)
@@ -308,17 +308,25 @@ class _LoopRun:
         if progress:
             progress.is_done = is_done
         waits = progress and not is_done and self._edits.release_once_saved(progress)
+        marks = self._marks_of(item, progress) if progress and is_remembered and not self._loop.once else (None, False)
         if not self._timeline.replaying or not self._journal_items.has_ended(self._execution, item):
             saw, states = self._outer.kept(item), self._carried.end() if self._carried and not is_done else []
             content = self._recognizer.content_of(item.value) if progress and is_done else None
             with self._host.journal.together():
                 self._journal_items.ended(self._execution, item, done=is_done, saw=saw, states=states)
                 if progress and is_done and is_remembered:
-                    self._host.memory.finish(progress.key, content, self._recognizer.unmarked(item, progress.updates()))
+                    self._host.memory.finish(progress.key, content, *marks)
                 elif progress and is_done:
                     self._host.memory.release(progress.key, None)
                 elif progress and not waits:
                     progress.release()
+
+    def _marks_of(self, item: JournalItem, progress: OpenItem) -> tuple[Fields, bool]:
+        row_marks = self._recognizer.row_marks
+        unmarked, has_acted = row_marks.left_by(item.value, item.label, progress)
+        if has_acted and not unmarked and self._shared.config.marking.get(self._step) == "after":
+            row_marks.await_mark(progress.key, item.value, item.label)
+        return unmarked, has_acted
 
     def _is_remembered(self, item: JournalItem, progress: OpenItem, before: CollectedState | None) -> bool:
         """Whether to remember an item that has not failed as done. `before` is given in a loop with `once`."""

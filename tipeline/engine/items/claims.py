@@ -1,14 +1,14 @@
 """Taking an item for this run, in a loop that remembers its items: one with `once`, or one that marks them."""
 
 from tipeline.engine.basics.frames import Execution
-from tipeline.engine.basics.remembered import Claim, DoneBy, Identity, StoppedRun
+from tipeline.engine.basics.remembered import Claim, DoneBy, Identity, ItemMarks, StoppedRun
 from tipeline.engine.items.collected import user_of_results
 from tipeline.engine.items.gone_items import GoneItems
 from tipeline.engine.items.journal_items import JournalItem, JournalItems
 from tipeline.engine.items.once import ItemRecognizer
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
-from tipeline.sdk import Choice, Question, Row
+from tipeline.sdk import Choice, Question, Row, flow
 
 _CHOICES = [Choice("skip", "Skip it"), Choice("do", "Do it again, with all that it sends")]
 
@@ -22,8 +22,7 @@ class Claims:
         loop: Execution,
         recognizer: ItemRecognizer,
         gone: GoneItems,
-        *,
-        once: bool,
+        settings: flow.Loop,
     ) -> None:
         self._shared = shared
         self._lane = lane
@@ -33,7 +32,10 @@ class Claims:
         self._loop = loop
         self._recognizer = recognizer
         self._gone = gone
-        self._once = once
+        self._once = settings.once
+        self._redoes_unmarked = settings.if_unmarked == "do"
+        self._unmarked: dict[str, str] = {}
+        """For the key of each done item that has lost its mark: the user's choice."""
         self._memory = shared.host.memory
         self._stopped_runs: set[str] = set()
 
@@ -44,6 +46,48 @@ class Claims:
             self._journal_items.is_planned(loop) or loop.block.already_done
         ):
             self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
+
+    def ask_about_unmarked(self, items: list[JournalItem]) -> None:
+        """Ask once, before the first item, about all the rows that are back as they were before their marks."""
+        loop = self._loop
+
+        def ask() -> Row:
+            found = (
+                (item, self._recognizer.done_and_unmarked(item, loop.block.labels)) for item in items if item.label
+            )
+            back = [
+                (item, done)
+                for item, done in found
+                if done and self._is_mark_missed(done.done_by or DoneBy(""), done.identity.marks)
+            ]
+            if not back:
+                return {}
+            (first, done), more = back[0], len(back) - 1
+            who = f"by the run {done.done_by.run_id}" if done.done_by else f"on {done.at.astimezone():%Y-%m-%d}"
+            others = f" The same goes for {more:,} more, done then or at another time." * bool(more)
+            message = (
+                f"{first.label} was done {who}, but is no longer marked as done.{others} Someone may have saved an "
+                "older copy of the file. If so, skip the rows and put their marks back."
+            )
+            choices = [
+                Choice("skip", "Skip them"),
+                Choice(
+                    "do",
+                    "Do them again, with all that they send",
+                    {} if self._redoes_unmarked else {"ifUnmarked": "do"},
+                ),
+            ]
+            rows = [row for item, _ in back for row in item.as_rows()]
+            choice = self._questions.choose(loop, Question("done before", message, choices, rows))
+            return {done.identity.key.hex(): choice for _, done in back}
+
+        self._unmarked = self._lane.entries.recall(loop, f"unmarked{loop.retries}", ask, same=b"")
+
+    def _is_mark_missed(self, done: DoneBy, marks: ItemMarks | None) -> bool:
+        """Whether to ask about an item that has lost its mark."""
+        if not (marks and marks.unmarked) or done.is_own or done.is_since or done.is_undone:
+            return False
+        return done.has_lost_writes or not done.has_ended_well or (marks.has_acted and not self._redoes_unmarked)
 
     def take(self, item: JournalItem) -> tuple[bytes, Claim]:
         """Claim an item. Other runs are checked when it begins, and again if it is still open after a resume."""
@@ -102,7 +146,7 @@ class Claims:
         done = claim.done_by or DoneBy("")
         if doubt := self._doubt(done, identity):
             question = Question("done before", f"{item.label} was done by {doubt}", _CHOICES, item.as_rows())
-            if self._questions.choose(self._loop, question) == "skip":
+            if (self._unmarked.get(identity.key.hex()) or self._questions.choose(self._loop, question)) == "skip":
                 if self._once:  # So that the next run does not ask. Without `once`, it must, until the item is marked.
                     self._memory.claim(identity, item.label, "anew")
                     self._memory.finish(identity.key, identity.content)
@@ -117,7 +161,7 @@ class Claims:
             return f"the run {done.run_id}, whose file changes have been undone. What it sent could not be."
         if self._once or done.is_since:
             return None
-        if done.has_lost_writes or (identity.marks and identity.marks.unmarked and not done.has_ended_well):
+        if done.has_lost_writes or self._is_mark_missed(done, identity.marks):
             return f"the run {done.run_id}, but is not noted as done. Someone may have saved an older copy of the file."
         if done.has_lost_mark(self._config.marking.get(self._loop.site.step)):
             return f"the run {done.run_id} in “{self._loop.site.step.name}”, but that run has not noted it as done."

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.remembered import Fields, Identity, ItemMarks, Remembered, input_digests, short_digest
 from tipeline.engine.items.journal_items import JournalItem, item_key
+from tipeline.engine.items.row_marks import RowMarks
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
@@ -46,6 +47,7 @@ class ItemRecognizer:
         self._loop = loop
         self._step = execution.site.step
         self._digest = shared.host.journal.digest
+        self.row_marks = RowMarks(shared, self._step)
         self._values: dict[str, list[Value]] = defaultdict(list)
         self._fields: dict[str, list[Fields]] = {}
         self._items: list[JournalItem] = []
@@ -176,8 +178,10 @@ class ItemRecognizer:
             same = self._under_another_name(item, identity, outer_labels)
         if not (same or self._loop.once):
             same = self._done_but_not_marked(item, identity, done)
-            if same and identity.marks:
-                identity.marks.unmarked = self._lost_mark(item, same)
+            if same and identity.marks and (then := same.identity.marks) and self._has_lost_mark(item, same):
+                identity.marks.unmarked, identity.marks.has_acted = then.unmarked, then.has_acted
+            elif same and self._has_kept_mark(item, same):  # Passing over the row must not make the run forget it.
+                identity.key, same = self._digest(pack([same.identity.key, "marked"])), None
         if same:
             identity.key, identity.is_adopted = same.identity.key, same.is_elsewhere
             if identity.marks:  # The file may have been moved away.
@@ -199,23 +203,24 @@ class ItemRecognizer:
                     return self._short(str(volume.digest(path)))
         return None
 
-    def unmarked(self, item: JournalItem, updates: list[Row]) -> Fields | None:
-        """The item's cells that these updates have changed. A row that has them again has lost its mark."""
-        if self._loop.once or not updates:
+    def done_and_unmarked(self, item: JournalItem, outer_labels: str) -> Remembered | None:
+        """The done item whose row this is, just as it was before its mark. Asks nothing."""
+        remembered = self._host.memory.remembered(self._name(self._known_by(item), outer_labels))
+        done = [found for found in remembered if found.finished and self._is_of_this_loop(found)]
+        if not any(self._has_lost_mark(item, found) for found in done):
             return None
-        written = self._cells({name: value for values in updates for name, value in values.items()})
-        return {name: cell for name, cell in self._cells(item.value).items() if written.get(name, cell) != cell}
+        same = self._done_but_not_marked(item, self.described(item, outer_labels, self.content_of(item.value)), done)
+        return same if same and self._has_lost_mark(item, same) else None
 
-    def _lost_mark(self, item: JournalItem, done: Remembered) -> Fields | None:
-        """The cells that the done item had before its mark, if its row is now just as it was then."""
-        unmarked = done.identity.marks.unmarked if done.identity.marks else None
-        is_back = unmarked and unmarked.items() <= self._cells(item.value).items()
-        return unmarked if is_back and not self._has_changed(done.identity.fields or {}, item) else None
+    def _has_lost_mark(self, item: JournalItem, done: Remembered) -> bool:
+        unmarked = done.identity.marks and done.identity.marks.unmarked
+        is_back = unmarked and self.row_marks.missing(item.value, unmarked) == len(unmarked)
+        return bool(is_back) and not self._has_changed(done.identity.fields or {}, item)
 
-    def _cells(self, row: Value) -> Fields:
-        """Like `_fields_of`, but with empty cells and flags."""
-        cells = row.items() if isinstance(row, dict) else ()
-        return {self._short(name.strip().casefold()): self._short(text_key(display(cell))) for name, cell in cells}
+    def _has_kept_mark(self, item: JournalItem, done: Remembered) -> bool:
+        unmarked, by = done.identity.marks and done.identity.marks.unmarked, done.done_by
+        is_in_doubt = by and (by.is_own or by.is_since or by.has_lost_mark(self._config.marking.get(self._step)))
+        return bool(unmarked and not is_in_doubt and not self.row_marks.missing(item.value, unmarked))
 
     def _inputs(self) -> Fields:
         scope: Row = self._shared.main_scope or {}
@@ -284,7 +289,7 @@ class ItemRecognizer:
 
     def _done_but_not_marked(self, item: JournalItem, identity: Identity, done: list[Remembered]) -> Remembered | None:
         """The very same item, or else an item of the same name that may have been corrected after its mark was lost."""
-        for found in reversed(done):
+        for found in sorted(done, key=lambda found: (self._has_lost_mark(item, found), found.at), reverse=True):
             is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
             is_same_file = is_moved or found.identity.content == identity.content
             if is_same_file and self._are_equal(found.identity.fields, identity.fields or {}):

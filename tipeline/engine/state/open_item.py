@@ -57,6 +57,8 @@ class OpenItem:
         self.key = key
         self.tick = block.tick
         self.is_done = False
+        self.added: dict[str, list[Row]] = {}
+        """The files that the item has added to, each with the rows. Text has none."""
         self.first_run = stored.first_run if stored else self._id
         self._stored = {step.place: step for step in stored.steps} if stored else {}
         # Under another label, a retry's journal does not know the steps of its own chain.
@@ -107,8 +109,23 @@ class OpenItem:
         if entry.state in ("done", "doubtful") and not entry.cleanup:
             is_earlier = bool(outcome.get("earlier"))
             self._noted[self.place(execution, part)] = (entry, outcome, is_earlier)
+            if entry.kind == "files":
+                self._note_added(execution, outcome)
         elif entry.kind == "external":
             self._noted.pop(self.place(execution, part), None)
+
+    def _note_added(self, execution: Execution, outcome: Row) -> None:
+        given, action = execution.arguments, execution.site.step.action
+        is_added = given.get("mode") == "append" if action.appends else action.is_there and not action.updates_row
+        for path in (
+            [
+                *outcome.get("wrote then", ()),
+                *(change.target for change in changes_in(outcome) if change.kind != "mkdir"),
+            ]
+            if is_added
+            else ()
+        ):
+            self.added.setdefault(path, []).extend(given[action.appends] if action.appends else ())
 
     def note_edit(self, execution: Execution, save: JournalEntry, content: str, path: str) -> None:
         """Note that a change to an open workbook is in the workbook's file."""
@@ -141,9 +158,12 @@ class OpenItem:
     def has_effects(self) -> bool:
         return any(entry.kind in _EFFECTS for entry, _, _ in self._noted.values())
 
+    def has_sent(self) -> bool:
+        return any(entry.kind == "external" for entry, _, _ in self._noted.values())
+
     def updates(self) -> list[Row]:
-        """The values that the item's steps have set in rows of tables."""
-        return [outcome["updated"]["values"] for _, outcome, _ in self._noted.values() if "updated" in outcome]
+        """The updates that the item's steps have made to rows of tables."""
+        return [outcome["updated"] for _, outcome, _ in self._noted.values() if "updated" in outcome]
 
     def starts_anew(self) -> bool:
         """Whether the next run will know nothing of the item, if it fails now."""

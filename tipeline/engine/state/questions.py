@@ -11,12 +11,20 @@ from tipeline.engine.basics.sentences import differences, values_of
 from tipeline.engine.host import Journal, JournalEntry
 from tipeline.engine.state.config import Answers, RunConfig
 from tipeline.engine.state.timeline import Timeline
-from tipeline.sdk import Effect, Question, Row
+from tipeline.sdk import Effect, Question, Row, display
 from tipeline.workflow.serialization import pack
 from tipeline.workflow.step_edits import step_content
 
 TAKEN_OUT = "was done by an earlier run, but what it added is no longer in the file"
 
+_NEW_VALUES = (
+    " If you skip it, the later steps still use the new values, so they may record what was not sent. To finish with "
+    "the values that were sent, cancel this run, put those values back, and retry."
+)
+_TWICE = (
+    " If the step adds to the cell or takes from it, as with a balance, doing it again counts this item twice. "
+    "Skip it, unless the file lacks the first change."
+)
 _MOST_DIFFERENCES = 20
 
 
@@ -61,7 +69,15 @@ class Questions:
         """Whether to do a step again that was done before. `earlier` is the outcome that the step had then."""
         then = earlier.get("shown") if earlier and execution.shown else None
         lines = list(islice(differences(then, execution.shown), _MOST_DIFFERENCES)) if then else []
-        later = " If you skip it, the later steps still use the new values." * bool(lines and entry.kind == "external")
+        later = ""
+        if earlier and entry.kind == "external":
+            later = _NEW_VALUES
+        elif (
+            earlier
+            and execution.update
+            and any(any(map(str.isdigit, display(cell))) for cell in execution.update["values"].values())
+        ):
+            later = _TWICE
         message = f"{_named(execution)} {reason.rstrip('.')}.{later}"
         return self.ask("changed", entry.address, message, execution, lines)
 

@@ -16,6 +16,7 @@ from tipeline.engine.host import Host, Watcher
 from tipeline.engine.state.access import Guard
 from tipeline.engine.state.config import Answers, RunConfig
 from tipeline.engine.state.earlier_items import HalfDoneItems, Lookalikes
+from tipeline.engine.state.first_tables import FirstTables
 from tipeline.sdk import Action, DataError, Row, Value
 from tipeline.sdk.context import Network
 from tipeline.workflow.model import Step
@@ -84,6 +85,9 @@ class SharedState:
 
         self.half_done = HalfDoneItems(config, host)
         self.lookalikes = Lookalikes(config, host)
+        self.first_tables = FirstTables()
+        self.table_watchers: dict[object, Callable[[Execution, str], None]] = {}
+        """Each is told of a step that has just written or updated a table, and of the table's path."""
         self.claimed_at: dict[bytes, str] = {}
         """For each item of a loop that marks its items: the place where the run first met the item."""
         self.adding_steps: set[Step] = set()

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from tipeline.db.vault import keyed_digest
 from tipeline.engine.basics.frames import Execution
@@ -107,6 +108,11 @@ class RunJournal:
     def add_external(self, entry: JournalEntry, execution: Execution, sentence: str, note: str | None) -> None:
         self._add(entry, execution, "external", Stored(ChangeRow("external", sentence, note=note)))
         self._last_external = self._change_id
+
+    def add_unmade(
+        self, entry: JournalEntry, execution: Execution, kind: Literal["create", "replace"], path: str, note: str
+    ) -> None:
+        self._add(entry, execution, kind, Stored(ChangeRow(kind, path, note=note)))
 
     def drop_external(self) -> None:
         self._queue(DropChange(self._last_external))

@@ -12,6 +12,7 @@ from tipeline.engine.basics.remembered import (
     Remembered,
     StoppedRun,
 )
+from tipeline.engine.files.changes import Change
 from tipeline.engine.host import JournalEntry
 from tipeline.features.runs.history.item_progress import packed_progress
 from tipeline.features.runs.history.recorder import Recorder
@@ -117,6 +118,11 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.other_sender(address, item)
 
+    def updated_cells(self, run: str, path: str) -> list[Change]:
+        self._batches.commit()
+        with self._batches.aborting():
+            return self._items.updated_cells(run, path)
+
     def undone_sender(self, path: str, digest: str, size: int) -> str | None:
         with self._batches.aborting():
             return self._items.undone_sender(path, digest, size)
@@ -136,11 +142,12 @@ class RunMemory:
         with self._batches.aborting():
             self._items.note_lost_writes()
 
-    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None) -> None:
+    def finish(self, key: bytes, content: str | None, unmarked: Fields | None = None, has_acted: bool = False) -> None:
         if self._preview:
             self._previewed_items.add(key)
         else:
-            marks = {name: value for name, value in (("content", content), ("unmarked", unmarked)) if value}
+            given = {"content": content, "unmarked": unmarked, "has_acted": has_acted}
+            marks = {name: value for name, value in given.items() if value}
             self._queue(FinishItem(key, time_text(now()), to_json(marks) if marks else None))
 
     def release(self, key: bytes, progress: ItemProgress | None) -> None:

@@ -5,7 +5,7 @@ from peewee import fn
 
 from tipeline.db.database import Store
 from tipeline.db.globals import value_of
-from tipeline.db.models.journal import DoneItem, JournalRecord, SnapshotRecord
+from tipeline.db.models.journal import ChangeRecord, DoneItem, JournalRecord, SnapshotRecord
 from tipeline.db.models.runs import RunRecord, VariableRecord
 from tipeline.db.models.workflows import GlobalVariable
 from tipeline.engine.basics.remembered import (
@@ -22,7 +22,8 @@ from tipeline.engine.basics.remembered import (
     StoppedRun,
     input_digests,
 )
-from tipeline.engine.files.changes import changes_in
+from tipeline.engine.files.changes import Change, changes_in
+from tipeline.features.runs.history.changes import unseal
 from tipeline.features.runs.history.item_progress import (
     deleted_by,
     progress_of,
@@ -46,6 +47,7 @@ class ItemStorage:
         self._put_back: dict[tuple[str, str | int], str] | None = None
         self._cleared: dict[str, set[str]] = {}
         self._inputs_by_run: dict[str, Fields] = {}
+        self._changes: dict[int, Change | None] = {}
 
     @operation("worker")
     def remembered(self, name: bytes) -> list[Remembered]:
@@ -97,6 +99,27 @@ class ItemStorage:
         if self._put_back is None:
             self._put_back = put_back_after_sending(self._store, self._record.origin)
         return self._put_back.get((path, digest)) or self._put_back.get((path, size))
+
+    @operation("worker")
+    def updated_cells(self, run: str, path: str) -> list[Change]:
+        with self._store.reading():
+            first = RunRecord.select(RunRecord.id).where(RunRecord.identifier == run)
+            since = RunRecord.select(RunRecord.id).where((RunRecord.id >= first) & ~RunRecord.preview)
+            rows = ChangeRecord.select(ChangeRecord.id, ChangeRecord.data).order_by(
+                ChangeRecord.pipeline, ChangeRecord.id
+            )
+            rows = rows.where(
+                ChangeRecord.pipeline.in_(since)
+                & ChangeRecord.kind.in_(("replace", "append"))
+                & ~ChangeRecord.taken_back
+            )
+            found = []
+            for identifier, data in rows.tuples():
+                if identifier not in self._changes:
+                    self._changes[identifier] = unseal(self._store, data).change
+                if (change := self._changes[identifier]) and change.cells and change.target == path:
+                    found.append(change)
+        return found
 
     @operation("worker")
     def stopped_in(self, loop: str) -> StoppedRun | None:

@@ -1,0 +1,89 @@
+"""Each item takes its amount off a balance. Birch does so and fails, and Cedar goes on from Birch's balance."""
+
+import pytest
+
+from tests.runs.steps import step, steps
+from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
+from tests.runs.test_items import READ, rows, scan
+
+FRESH = step("table.read", "path: float.csv", "destination: float")
+NUMBER, TEXT = "{= float[0].Balance | minus: x.Invoice =}", "{{ float[0].Balance | minus: x.Invoice }}"
+
+
+def balance(flows, bank, cash=5):
+    (flows.folder / "float.csv").write_text(f"Name,Balance\nBank,{bank}\nCash,{cash}\n")
+
+
+def bank(flows):
+    return float(flows.text("float.csv").splitlines()[1].split(",")[1])
+
+
+def half_done(flows, *, is_once=False, value=NUMBER, start=1000):
+    rows(flows, "Alder,48,", "Birch,118,", "Cedar,78,")
+    balance(flows, start)
+    for name in ("Alder", "Cedar", "Dogwood"):
+        scan(flows, name)
+    deduct = step("table.update", f'path: float.csv, key: {{Name: Bank}}, values: {{Balance: "{value}"}}')
+    first = flows.run(steps(READ, OPEN, by_name(FRESH, deduct, ITS_SCAN, MARK, is_once=is_once)))
+    assert (first.status, bank(flows)) == ("partial", start - 244)
+    return first
+
+
+@pytest.mark.parametrize("is_once", [False, True])
+@pytest.mark.parametrize("meanwhile", ["nothing", "another cell", "a later run", "an item before it"])
+def test_a_new_run_finishes_the_item_without_a_question(flows, is_once, meanwhile):
+    half_done(flows, is_once=is_once)
+    if meanwhile == "another cell":
+        balance(flows, 756, cash=7)
+    elif meanwhile != "nothing":
+        rows(flows, "Dogwood,6,", "Alder,48,Sent", "Birch,118,", "Cedar,78,Sent")
+    if meanwhile == "a later run":
+        assert flows.again().status == "partial"
+    scan(flows, "Birch")
+    assert (flows.again().status, bank(flows)) == ("success", 756 if meanwhile in ("nothing", "another cell") else 750)
+
+
+@pytest.mark.parametrize("value", [NUMBER, TEXT])
+@pytest.mark.parametrize("now", [1000.5, 1756.5])
+def test_a_balance_that_someone_else_has_changed_is_asked_about_once(flows, value, now):
+    half_done(flows, value=value, start=1000.5)
+    balance(flows, now)
+    scan(flows, "Birch")
+    asking = flows.again()
+    assert "which set “Balance” to 834.5. Someone has changed that in float.csv" in asking.summary.question.message
+    assert (flows.resume(asking, choice="go").status, bank(flows)) == ("success", now)
+
+
+def test_later_updates_of_an_older_copy_do_not_hide_the_loss(flows):
+    half_done(flows)
+    balance(flows, 1000)
+    rows(flows, "Dogwood,6,", "Birch,118,")
+    scan(flows, "Birch")
+    assert "older copy" in flows.again().summary.question.message
+
+
+def test_a_balance_that_is_as_before_the_step_can_be_updated_again(flows):
+    half_done(flows)
+    balance(flows, 952)
+    scan(flows, "Birch")
+    asking = flows.again()
+    assert "no longer in the file" in asking.summary.question.message
+    assert (flows.resume(asking, answer="retry").status, bank(flows)) == ("success", 834)
+
+
+def test_a_retry_after_a_top_up_says_that_the_amount_would_count_twice(flows):
+    first = half_done(flows)
+    balance(flows, 1756)
+    scan(flows, "Birch")
+    asking = flows.retry(first)
+    assert "counts this item twice" in asking.summary.question.message
+    assert (flows.resume(asking, answer="skip").status, bank(flows)) == ("success", 1756)
+
+
+def test_a_status_that_the_item_itself_has_moved_on_is_not_asked_about(flows, inbox):
+    rows(flows, "Alder,1,")
+    body = [MARK.replace("Sent", "Sending"), inbox.post("a"), MARK, ITS_SCAN]
+    flows.run(steps(READ, by_name(*body)))
+    scan(flows, "Alder")
+    result = flows.again()
+    assert (result.summary.question, result.status, inbox.received) == (None, "success", ["a"])

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.runs.steps import step, steps
+from tests.runs.steps import approval, put, step, steps
+from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import READ, rows, scan
 
@@ -87,3 +88,19 @@ def test_a_status_that_the_item_itself_has_moved_on_is_not_asked_about(flows, in
     scan(flows, "Alder")
     result = flows.again()
     assert (result.summary.question, result.status, inbox.received) == (None, "success", ["a"])
+
+
+@pytest.mark.parametrize("is_once", [False, True])
+def test_a_balance_that_is_carried_in_a_variable_does_not_take_the_item_twice(flows, is_once):
+    rows(flows, "Alder,48,", "Birch,118,", "Cedar,78,")
+    balance(flows, 1000)
+    for name in ("Alder", "Cedar", "Dogwood"):
+        scan(flows, name)
+    write = step("table.update", 'path: float.csv, key: {Name: Bank}, values: {Balance: "{= left =}"}')
+    body = [approval("Go?", more="when: x.Invoice == 6"), put("left", "{= left | minus: x.Invoice =}"), write]
+    loop = by_name(*body, ITS_SCAN, MARK, is_once=is_once)
+    flows.run(steps(READ, OPEN, FRESH, put("left", "{= float[0].Balance =}"), loop))
+    rows(flows, "Alder,48,Sent", "Birch,118,", "Cedar,78,Sent", "Dogwood,6,")
+    scan(flows, "Birch")
+    flows.resume(flows.again(), answer="skip")
+    assert (decide(flows).status, bank(flows)) == ("success", 750)

@@ -69,6 +69,17 @@ class CollectedValues:
         question = Question("only collected", message, _CHOICES, item.as_rows())
         return self._lane.questions.choose(self._loop, question) == "done"
 
+    def put_back(self, before: CollectedState, update: Execution) -> None:
+        """Take a half-done item out of a running balance. The file that the balance was read from has it already."""
+        if str(update.arguments["path"].resolve()) in self._shared.first_tables.paths:
+            scope, used = self._loop.block.scope, names_read(update.site.step)
+            for name, value in before.collected.items():
+                if (
+                    isinstance(scope.get(name), int | float)
+                    and influenced_by([name], self._shared.config.workflows) & used
+                ):
+                    scope[name] = value
+
     def totals(self) -> dict[str, Total]:
         """The totals and lists as they are before an item, for `settle_failed`."""
         scope = self._loop.block.scope

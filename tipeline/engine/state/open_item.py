@@ -59,6 +59,8 @@ class OpenItem:
         self.is_done = False
         self.added: dict[str, list[Row]] = {}
         """The files that the item has added to, each with the rows. Text has none."""
+        self.on_update_kept: Callable[[Execution], None] | None = None
+        """Told of an update that stays as an earlier run made it, although the step has other values now."""
         self.first_run = stored.first_run if stored else self._id
         self._stored = {step.place: step for step in stored.steps} if stored else {}
         # Under another label, a retry's journal does not know the steps of its own chain.
@@ -111,6 +113,9 @@ class OpenItem:
             self._noted[self.place(execution, part)] = (entry, outcome, is_earlier)
             if entry.kind == "files":
                 self._note_added(execution, outcome)
+                is_other = "wrote then" in outcome and outcome.get("shown", execution.shown) != execution.shown
+                if is_other and execution.update and self.on_update_kept:
+                    self.on_update_kept(execution)
         elif entry.kind == "external":
             self._noted.pop(self.place(execution, part), None)
 

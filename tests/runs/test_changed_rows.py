@@ -163,3 +163,24 @@ def test_a_loop_can_say_that_the_key_alone_counts(flows):
     by_key(flows, "R1,Alder,10,a,new")
     result = by_key(flows, "R1,Birch,99,a,new", params=", ifChanged: skip")
     assert (result.status, flows.text("out.txt")) == ("success", "Alder 10 new;")
+
+
+@pytest.mark.parametrize("way", ["retry", "new run"])
+@pytest.mark.parametrize("fails_again", [False, True])
+def test_an_item_is_finished_with_the_input_that_it_has_sent(flows, inbox, way, fails_again):
+    rows(flows, "Alder,3,", "Birch,4,")
+    due, total = put("due", "{= x.Invoice | times: fee =}"), put("total", "{= total | plus: due =}")
+    body = [due, append("{{ due }};"), inbox.post("{{ due }}"), ITS_SCAN, total]
+    loop = each("rows", *body, label=NAME, params="once: true")
+    actions = steps(READ, put("total", "0"), loop, append("total {{ total }}"))
+    first = flows.run(actions, variables=inputs(fee="number"), inputs={"fee": 5})
+    scan(flows, "Birch")
+    if not fails_again:
+        scan(flows, "Alder")
+    asking = flows.retry(first, inputs={"fee": 7}) if way == "retry" else flows.again(inputs={"fee": 7})
+    assert ([row["fee"] for row in asking.summary.question.rows], flows.text("out.txt")) == ([5, 7], "15;")
+    result = flows.resume(asking, choice="sent")
+    if fails_again:
+        scan(flows, "Alder")
+        result = flows.resume(result)
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "28"], "15;28;total 43")

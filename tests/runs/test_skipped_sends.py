@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import append, each, group, inputs, step, steps
+from tests.runs.steps import append, each, group, step, steps
 from tests.support.inbox import Inbox
 
 
@@ -23,12 +23,15 @@ def test_also_when_an_earlier_try_of_its_block_was_refused(flows, skipped_in, am
         assert (retried.status, inbox.received) == ("success" if amount == 10 else "paused", ["A 10"])
 
 
-def test_the_question_tells_how_to_finish_an_item_with_the_input_that_was_sent(flows, inbox):
-    body = each("[A]", inbox.post("{{ fee }}"), step("file.read", "src: gate.txt"), append("{{ fee }}"))
-    failed = flows.run(steps(body), variables=inputs(fee="number"), inputs={"fee": 2})
+def test_the_question_tells_how_to_finish_an_item_with_the_global_that_was_sent(flows, inbox):
+    fee = "{{ _global.fee }}"
+    flows.services.variables.set("fee", 2)
+    failed = flows.run(steps(each("[A]", inbox.post(fee), step("file.read", "src: gate.txt"), append(fee))))
     (flows.folder / "gate.txt").write_text("open")
-    asking = flows.retry(failed, inputs={"fee": 3})
+    flows.services.variables.set("fee", 3)
+    asking = flows.retry(failed)
     assert "may record what was not sent" in asking.summary.question.message
     flows.services.runs.cancel(asking.identifier)
-    result = flows.retry(flows.wait(asking.identifier), inputs={"fee": 2})
+    flows.services.variables.set("fee", 2)
+    result = flows.retry(flows.wait(asking.identifier))
     assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["2"], "2")

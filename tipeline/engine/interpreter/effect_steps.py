@@ -29,6 +29,7 @@ from tipeline.engine.files.changes import Change, changes_in
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.write_locks import WriteConflict
 from tipeline.engine.host import JournalEntry
+from tipeline.engine.items.outer_values import single_outer_values
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.sessions import effect_in_place, stateful_among
 from tipeline.engine.state.shared import SharedState
@@ -236,11 +237,11 @@ class EffectSteps:
             if external:
                 entry.state = "started"
                 self._numbering.before_sending(execution)
-                self._journal.write(entry, self._origin(execution))
+                self._journal.write(entry, self._origin(execution, entry))
                 self._journal.add_external(entry, execution, sentence(execution.site.step, given), None)
                 self._journal.commit(sync=True)
                 for progress in self._lane.open_items:  # A cancel or a time-out leaves it so.
-                    progress.note(execution, "", replace(entry, state="doubtful"), self._origin(execution))
+                    progress.note(execution, "", replace(entry, state="doubtful"), self._origin(execution, entry))
             outcome, fault = self._try_until_no_conflict(execution, entry, given, work)
             if fault is None:
                 break
@@ -260,7 +261,7 @@ class EffectSteps:
             self._lane.sleep(execution.next_wait())
             execution.retries += 1
         entry.state = "done" if fault is None else "doubtful" if doubtful else "failed"
-        outcome |= self._origin(execution) | {"retries": execution.retries, "warnings": execution.warnings}
+        outcome |= self._origin(execution, entry) | {"retries": execution.retries, "warnings": execution.warnings}
         if execution.update and not fault:
             outcome["updated"] = execution.update
         if execution.appended:
@@ -295,7 +296,7 @@ class EffectSteps:
     ) -> tuple[Row, ErrorInfo | None]:
         step, external = execution.site.step, entry.kind == "external"
         changing = external or entry.kind == "files"
-        origin = self._origin(execution)
+        origin = self._origin(execution, entry)
         ledger = (
             JournalLedger(self._journal, entry, execution, origin, preview=self._config.preview) if changing else None
         )
@@ -375,12 +376,14 @@ class EffectSteps:
             elif isinstance(value, dict):
                 secrets.remember([value.get(key) for key, option in options.items() if option.editor == "secret"])
 
-    def _origin(self, execution: Execution) -> Row:
+    def _origin(self, execution: Execution, entry: JournalEntry) -> Row:
         """What a retry recognises the step by, if its address is another."""
         step = execution.site.step
         origin: Row = {"step": step.identifier, "action": step.action_name}
         if execution.shown:
             origin["shown"] = execution.shown
+        if entry.kind == "external" and (outer := single_outer_values(execution, self._host.secrets)):
+            origin["outer values"] = outer
         if (loop := execution.block.loop) and loop.labels.count("/") > 1:
             around = accumulate(f"/{key}" for key in loop.labels.split("/")[1:-1])
             origin["within"] = [self._journal.digest(labels.encode()) for labels in around]

@@ -256,8 +256,10 @@ class _LoopRun:
             key, claim = self._claims.take(item)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not already_done else None)
+        as_sent: Row = {}
         if self._may_have_effects and not (claim.refused or already_done):
-            here.value = item.value = self._sent.value_for(item, key, claim.progress)
+            item.value, as_sent = self._sent.values_for(item, key, claim.progress)
+            here.value = item.value
         block = self._block("item", item.key, here, item.value, item.index)
         if claim.refused:
             block.status, block.reason = "skipped", claim.refused
@@ -280,7 +282,7 @@ class _LoopRun:
             self._lane.open_items.append(progress)
         assert self._carried
         try:
-            with self._outer.as_seen_by(item), self._carried.during(item):
+            with self._outer.as_seen_by(item), self._outer.replaced(as_sent), self._carried.during(item):
                 before = self._collected.state() if progress and self._loop.once else None
                 if progress:
                     progress.on_update_kept = partial(self._collected.put_back, self._collected.state())

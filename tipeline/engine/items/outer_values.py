@@ -6,10 +6,11 @@ and files agree with what was approved and sent.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import lru_cache
 
 from tipeline.engine.basics.arguments import destination_of
 from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.scope import SecretTracker
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.items.journal_items import JournalItem
 from tipeline.engine.state.lane import Lane
@@ -17,7 +18,7 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.engine.variables.corrections import Corrections
 from tipeline.sdk import Handle, Row, Value
 from tipeline.workflow.data_flow import names_read, names_set
-from tipeline.workflow.model import descend
+from tipeline.workflow.model import Step, descend
 from tipeline.workflow.serialization import pack
 
 _MOST_ENTRIES_IN_INNER_LOOPS = 200
@@ -60,12 +61,24 @@ class OuterValues:
             finally:
                 self._scope.update(now)
 
-    @cached_property
+    @contextmanager
+    def replaced(self, values: Row) -> Iterator[None]:
+        """Gives one item these values. A correction during the item stays."""
+        now = {name: self._scope[name] for name in values}
+        self._set(values)
+        try:
+            yield
+        finally:
+            self._set({name: value for name, value in now.items() if self._scope.get(name) is values[name]})
+
+    def _set(self, values: Row) -> None:
+        if values:
+            self._scope.update(values)
+            self._kept = None
+
+    @property
     def _names(self) -> list[str]:
-        loop = self._loop.site.step
-        inside = list(descend(loop.body))
-        changed = set[str | None](map(destination_of, inside)).union(*map(names_set, [loop, *inside]))
-        return sorted(set[str]().union(*map(names_read, inside)) - changed)
+        return _outer_names(self._loop.site.step)
 
     def _values(self, key: str) -> Row:
         if key not in self._earlier:
@@ -105,6 +118,28 @@ class OuterValues:
         around = [place.block.steps for place in self._loop.lineage() if place.block.kind in ("item", "pass")]
         grows = any(name in {destination_of(step), *names_set(step)} & names_read(step) for step in descend(around[-1]))
         return not (grows or _holds_handle(value))
+
+
+def single_outer_values(execution: Execution, secrets: SecretTracker) -> dict[str, Row]:
+    """For each labelled loop around a step, the outer values that are not lists, objects or secrets."""
+    found = {}
+    for block in (place.block for place in execution.lineage() if place.block.kind == "item"):
+        assert block.owner
+        loop = block.owner.site.step
+        values = ((name, block.scope.get(name)) for name in _outer_names(loop) if name in block.scope)
+        found[loop.identifier] = {
+            name: value
+            for name, value in values
+            if not (isinstance(value, list | dict | Handle) or secrets.hides(name) or secrets.knows(value))
+        }
+    return {loop: values for loop, values in found.items() if values}
+
+
+@lru_cache(maxsize=256)
+def _outer_names(loop: Step) -> list[str]:
+    inside = list(descend(loop.body))
+    changed = set[str | None](map(destination_of, inside)).union(*map(names_set, [loop, *inside]))
+    return sorted(set[str]().union(*map(names_read, inside)) - changed)
 
 
 def _holds_handle(value: Value) -> bool:

@@ -1,4 +1,4 @@
-"""A half-done item whose row has been corrected since it sent something: the rest is to agree with what was sent."""
+"""A half-done item whose row or inputs have changed since it sent something: the rest is to agree with the send."""
 
 from tipeline.engine.basics.control_flow import Canceled, Paused
 from tipeline.engine.basics.frames import Execution
@@ -29,37 +29,46 @@ class SentValues:
         self._journal = shared.host.journal
         self._loop = loop
 
-    def value_for(self, item: JournalItem, key: bytes | None, progress: ItemProgress | None) -> Value:
-        """The value to go through the item with. Asks before its first step, since any step may note what is sent."""
+    def values_for(self, item: JournalItem, key: bytes | None, progress: ItemProgress | None) -> tuple[Value, Row]:
+        """The item's value, and outer variables to replace. Asks before the item's first step, since any step may
+        note what is sent.
+        """
         is_replay = self._lane.timeline.replaying
-        if not (isinstance(item.value, dict) and (item.is_retried or progress or is_replay)):
-            return item.value
+        if not (item.is_retried or progress or is_replay):
+            return item.value, {}
         entry = self._lane.entries.entry(self._loop, f"as sent{self._loop.retries}{item.key}", "reads")
         if own := self._journal.own.get(entry.address):
-            return item.value | self._journal.data(own)["cells"]
-        if is_replay or not (cells := self._sent_otherwise(item, progress)):
-            return item.value
+            kept = self._journal.data(own)
+            return _with(item.value, kept["cells"]), kept["outer"]
+        sends, then = ([], None) if is_replay else self._earlier_sends(item, progress)
+        cells, outer = (self._cells_as_sent(item, sends, then), self._outer_as_sent(sends)) if sends else ({}, {})
+        if not (cells or outer):
+            return item.value, {}
         message = f"An earlier run has sent something for {item.label}, or may have, and its values have changed since."
-        question = Question("sent with other values", message, _CHOICES, [item.value | cells, item.value])
+        (row,), scope = item.as_rows(), self._loop.block.scope
+        rows = [row | cells | outer, row | {name: scope[name] for name in outer}]
         try:
+            question = Question("sent with other values", message, _CHOICES, rows)
             if self._lane.questions.choose(self._loop, question) == "new":
-                return item.value
+                return item.value, {}
         except (Paused, Canceled):  # A run that is canceled while it waits may never come back to the item.
             if key and progress:
                 self._shared.host.memory.release(key, progress)
             raise
-        self._lane.entries.write(entry, {"cells": cells})
-        return item.value | cells
+        self._lane.entries.write(entry, {"cells": cells, "outer": outer})
+        return _with(item.value, cells), outer
 
-    def _sent_otherwise(self, item: JournalItem, progress: ItemProgress | None) -> Row:
-        """The changed cells that went into a send and that another step uses too, as they were."""
+    def _earlier_sends(self, item: JournalItem, progress: ItemProgress | None) -> tuple[list[Row], Value]:
+        """The outcomes of the item's sends, and the item's value at that time."""
         if progress and progress.listing:
             sends = [unpack(step.outcome) for step in progress.steps if step.kind == "external"]
-            then = unpack(progress.listing.value)
-        else:
-            sends = self._prior.sends_of(f"{self._loop.block.labels}/{item.key}")
-            then = self._journal_items.earlier_value(self._loop, item.key) if sends else None
-        if not (sends and isinstance(then, dict)):
+            return sends, unpack(progress.listing.value)
+        sends = self._prior.sends_of(f"{self._loop.block.labels}/{item.key}")
+        return sends, self._journal_items.earlier_value(self._loop, item.key) if sends else None
+
+    def _cells_as_sent(self, item: JournalItem, sends: list[Row], then: Value) -> Row:
+        """The changed cells that went into a send and that another step uses too, as they were."""
+        if not (isinstance(then, dict) and isinstance(item.value, dict)):
             return {}
         variable = self._loop.site.step.fixed.get("current_item")
         uses = [fields_used(steps, variable) for steps in (self._steps_behind(sends), self._other_steps(sends))]
@@ -69,6 +78,19 @@ class SentValues:
             for name, cell in then.items()
             if name in item.value and display(cell) != display(item.value[name])
             if (column := name.strip().casefold()) not in marks and all(used is None or column in used for used in uses)
+        }
+
+    def _outer_as_sent(self, sends: list[Row]) -> Row:
+        """The same for variables from outside the loop, such as a fee that is an input."""
+        scope, loop = self._loop.block.scope, self._loop.site.step.identifier
+        uses = [
+            set[str]().union(*map(names_read, steps)) for steps in (self._steps_behind(sends), self._other_steps(sends))
+        ]
+        then = {name: value for sent in sends for name, value in sent.get("outer values", {}).get(loop, {}).items()}
+        return {
+            name: value
+            for name, value in then.items()
+            if name in scope and display(value) != display(scope.get(name)) and all(name in used for used in uses)
         }
 
     def _other_steps(self, sends: list[Row]) -> list[Step]:
@@ -98,3 +120,7 @@ class SentValues:
 
 def _has(step: Step, effect: Effect) -> bool:
     return step.action.effect_of(step.fixed) is effect
+
+
+def _with(value: Value, cells: Row) -> Value:
+    return value | cells if cells else value

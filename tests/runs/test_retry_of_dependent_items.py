@@ -169,7 +169,7 @@ def test_a_row_is_not_rewritten_unasked_with_values_that_were_never_sent(flows, 
     loop = each("[A]", inbox.post("{{ fee }}"), append("{{ fee }};"), SCAN, more=NEXT)
     first = flows.run(steps(loop), variables=inputs(fee="number"), inputs={"fee": 1})
     scan(flows)
-    asking = flows.resume(flows.retry(first, inputs={"fee": 2}), answer="skip")
+    asking = flows.resume(flows.resume(flows.retry(first, inputs={"fee": 2}), choice="new"), answer="skip")
     assert asking.summary.question.lines == ["data: 1; before, 2; now"]
     assert (flows.resume(asking, answer="skip").status, flows.text("out.txt"), inbox.received) == (
         "success",

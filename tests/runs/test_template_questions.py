@@ -186,3 +186,38 @@ def test_amounts_from_a_database_are_not_added_across_currencies(flows):
         step("table.query", "rows: '{= rows =}', sql: SELECT SUM(amount) FROM rows"),
     ):
         assert "would add up EUR and USD" in flows.run(steps(*reading, adding)).summary.question.message
+
+
+TRIPS = "Name,Miles,Rate\nAnn,100,45p per km\nRaj,10,25p per km\n"
+REMARKED = "Job,Customer,Amount,\nJ-1,Alder,10,\nJ-2,Birch,20,bounced\nJ-3,Cedar,40,\nJ-4,Alder,80,thanked\n"
+
+
+def added_column(formula):
+    return [step("table.addColumn", f"rows: '{{= rows =}}', name: Due, value: '{{= {formula} =}}'", "destination: n")]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        added_column("row.Miles | times: row.Rate"),
+        added_column("row.Rate | times: row.Miles | times: 2 | round: 2"),
+        added_column("row.Miles | default: 0 | times: (row.Rate | default: 0)"),
+        [put("r", "{= rows[0].Rate =}"), *added_column("row.Miles | times: r")],
+        [put("n", "{% for row in rows %}{{ row.Miles | times: row.Rate }}{% endfor %}")],
+        [step("table.query", "rows: '{= rows =}', sql: 'SELECT 2 * Miles * Rate FROM rows'")],
+    ],
+)
+def test_miles_times_a_rate_per_km_asks(flows, more):
+    assert run(flows, TRIPS, *more).status == "paused"
+    assert run(flows, TRIPS.replace("km", "mile"), *more).status == "success"
+
+
+def test_a_converted_product_does_not_ask(flows):
+    done = run(flows, TRIPS, *added_column("row.Miles | times: 1.6 | times: row.Rate"), say("{{ n[0].Due }}"))
+    assert flows.said(done) == ["72"]
+
+
+def test_a_sum_asks_about_remarks_unless_the_workflow_goes_by_them(flows):
+    assert run(flows, REMARKED, *total("rows | sum: 'Amount'")).status == "paused"
+    kept = step("table.filter", """rows: '{= rows =}', where: 'row["Column D"] != "bounced"'""", "destination: rows")
+    assert flows.said(run(flows, REMARKED, kept, *total("rows | sum: 'Amount'"), say("{{ n }}"))) == ["130"]

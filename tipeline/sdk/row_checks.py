@@ -3,7 +3,7 @@
 A cell does not know its column. A run does, since it holds the tables. Outside a run's steps there are no checks.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
@@ -30,6 +30,9 @@ class RowChecks(Protocol):
 
     def marked_answer(self, row: Row, name: str) -> Value:
         """This gives the row's text as what its column shows it to be. See `yes_no.marked_answers`."""
+
+    def confirm_product(self, factors: Sequence[tuple[str, Value]], constants: Collection[float]) -> None:
+        """These named values and typed numbers are multiplied. It asks about miles times a rate per km."""
 
     def confirm_hole(self, row: Row, name: str) -> None:
         """A mail prints this empty cell. It asks if the other rows have a value there."""

@@ -8,7 +8,10 @@ from tipeline.sdk.values import Value, describe
 
 _YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
 _UNTRUE = (*_NO, "off", "not yet")
-_NEARLY = {True: re.compile(r"yes[ ,(].*|yep|[✓✔]"), False: re.compile(r"not (yet.*|paid|done)|unpaid|no,.*|nope")}
+_NEARLY = {
+    True: re.compile(r"yes\W.*|y[.?]|ye[sp]+|y[es]|yse|eys|[✓✔]"),
+    False: re.compile(r"not (yet.*|paid|done)|unpaid|no[,?].*|nope|noo|n\."),
+}
 _MOST_OTHER_WORDS = 5
 
 
@@ -24,8 +27,14 @@ class ShortNo(str):
     """This N stands in a column of answers, so it means no."""
 
 
+def _word(text: str) -> str:
+    """Without a full stop after it. After a single letter, that may mark an initial."""
+    word = text.strip().lower()
+    return bare if len(bare := word.rstrip(".!,; ")) > 1 else word
+
+
 def _answer(value: Value) -> bool | None:
-    word = value.strip().lower() if isinstance(value, str) and type(value) is not Initial else None
+    word = _word(value) if isinstance(value, str) and type(value) is not Initial else None
     return True if word in _YES else False if word in _NO else None
 
 
@@ -38,19 +47,19 @@ def says_no(value: Value) -> bool:
             f"{describe(value)} may mean no, or be a letter such as an initial.",
             fix='Say which is meant: test with == "No", or with != empty.',
         )
-    if type(value) is StrayAnswer and value.strip().lower() not in _UNTRUE:
+    if type(value) is StrayAnswer and _word(value) not in _UNTRUE:
         raise DataError(
             f"{describe(str(value))} is neither yes nor no, as the others in its column are.",
             fix="Correct the cell, or compare the column with that text first.",
         )
-    return isinstance(value, str) and type(value) is not Initial and value.strip().lower() in _UNTRUE
+    return isinstance(value, str) and type(value) is not Initial and _word(value) in _UNTRUE
 
 
 def is_same_answer(cell: str, wanted: str) -> bool:
     """N is the same as No. "Not yet" may or may not be meant by a test for No, so it fails."""
     if (sought := _answer(wanted)) is None:
         return False
-    if _NEARLY[sought].fullmatch(cell.strip().lower()):
+    if _answer(cell) is None and _NEARLY[sought].fullmatch(_word(cell)):
         raise DataError(
             f"It is not clear whether {describe(str(cell))} counts as {describe(wanted)}.",
             fix="Correct the cell, or test for that text first.",

@@ -10,12 +10,14 @@ from tipeline.sdk.series import is_date, with_numerals
 from tipeline.sdk.strays import StrayDate, StrayFigure, among_dates, among_figures
 from tipeline.sdk.values import Numeral
 from tipeline.sdk.yes_no import Initial, ShortNo, StrayAnswer, is_answer, marked_answers
+from tipeline.tables.common.remarks import note_use, remark_columns
 from tipeline.tables.common.words import subject_of
 
 _SAMPLE = 100
 
 
 def for_each_row(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Value]) -> Iterator[Value]:
+    _note_used_remarks(run, rows, evaluate)
     numerals = _numerals(rows)
     for at, cells in _strays(rows).items():
         numerals[at] = numerals.get(at, {}) | cells
@@ -30,6 +32,15 @@ def for_each_row(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str,
             in_row(error, at + 1, _column_at_fault(row, evaluate, error))
             raise
         yield _plain_text(result) if at in numerals else result
+
+
+def _note_used_remarks(run: Context, rows: list[Row], evaluate: Callable[[Mapping[str, Value]], Value]) -> None:
+    for name in remark_columns(rows):
+        if remarked := next((row for row in rows if row.get(name)), None):
+            with suppress(StepError):
+                evaluate({"row": (watched := _WatchedRow(remarked))})
+            if name in watched.read:
+                note_use(run, name)
 
 
 def _numerals(rows: list[Row]) -> dict[int, Row]:

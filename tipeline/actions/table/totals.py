@@ -16,6 +16,7 @@ from tipeline.sdk.series import figures, in_order, is_blank, is_date, moments, p
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.names import columns_named, match_key, match_keys
 from tipeline.tables.common.pasted_rows import with_copies_settled
+from tipeline.tables.common.remarks import with_remarks_settled
 
 Columns: TypeAlias = list[Column] | None
 Calculation: TypeAlias = Literal["sum", "average", "min", "max", "count", "distinct"]
@@ -101,6 +102,8 @@ def summarize(
     if sum_ or average or count:
         keys = [*(by or ()), *(distinct or ())]
         rows = with_copies_settled(run, rows, keys, answers, only_counts=not (sum_ or average))
+    if sum_ or average:
+        rows = with_remarks_settled(run, rows, [*(by or ()), *(distinct or ())], answers)
     rows, by = grouping(run, rows, by or [], [*(sum_ or ()), *(average or ())], currencies)
     names = columns_named(by, rows)
     totals = [
@@ -153,6 +156,8 @@ def pivot(
     confirm_empty_figures(run, rows, amounts if calculate == "sum" else (), answers)
     if amounts or not value or calculate == "count":
         rows = with_copies_settled(run, rows, [*by, across], answers, only_counts=not amounts)
+    if amounts:
+        rows = with_remarks_settled(run, rows, [*by, across], answers)
     rows, (across, *by) = grouping(run, rows, [across, *by], amounts, currencies)
     *names, across = columns_named([*by, across], rows)
     total = _calculation(rows, value, calculate) if value else len

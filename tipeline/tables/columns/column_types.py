@@ -69,6 +69,8 @@ class Typist:
             values = [date_columns.as_duration(value, column.grid.epoch) for value in values]
         if column.wanted == "text":
             return {"": [_as_text(value) for value in values]}
+        if any(map(_is_dash, column.texts)) and date_columns.is_for_dates(column, values):
+            values = [None if _is_dash(value) else value for value in values]
         if self._ask and column.texts:
             values = self._with_years(column, values)
         if column.wanted == "date" or (not column.wanted and date_columns.are_day_counts(column, values)):
@@ -113,7 +115,7 @@ class Typist:
             if is_numbering:
                 return column.texts
             read = self._read_numbers(column, numbers)
-            return [None if type(value) is str and not value.strip("-–—") else value for value in read]
+            return [None if _is_dash(value) else value for value in read]
         if days := self._dates.get(column):
             return self._read_dates(column, days)
         if not column.wanted and column.kinds <= {str, bool} and all(t.casefold() in _BOOLEANS for t in column.texts):
@@ -203,6 +205,10 @@ def _values(column: TextColumn, converted: Sequence[Value]) -> list[Value]:
     if column.kinds in ({date}, {bool}, {int}):
         return list(column.cells)
     return [by_spelling[cell] if type(cell) is str else native(cell) for cell in column.cells]
+
+
+def _is_dash(value: Value) -> bool:
+    return type(value) is str and not value.strip("-–—")
 
 
 def _as_text(value: Value) -> str | None:

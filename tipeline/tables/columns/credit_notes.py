@@ -11,6 +11,11 @@ from tipeline.tables.common.words import is_plain_tax, label_of, plain, subject_
 _ANYWHERE = re.compile(rf"(less )?({WHOSE} )?(credit ?(note|memo)s?|gutschrift(en)?)|(supplier|vendor) credits?")
 _AS_A_KIND = re.compile(rf"{REFUNDS.pattern}\b.*|{WHOSE} (credit|return)|cr?n|c n|cr note|return")
 _OVER_KINDS = {"type", "typ", "kind", "group", "section", "document", "doc", "transaction", "art", "belegart"}
+_MONEY_BACK = re.compile(plain(
+    "refund refunded chargeback reversal erstattung rückerstattung rückzahlung remboursement reembolso devolución "
+    "rimborso terugbetaling estorno zwrot återbetalning"
+).strip().replace(" ", "|"))  # fmt: skip
+_OVER_STATES = {"status", "state", "stage", "outcome", "result", "action", "reason"}
 _CODES = {"pi": "pc", "si": "sc"}
 """An invoice's code, and that of its credit note."""
 _PAYMENT = re.compile(r"\b(payments?|receipts?|pp|pa|sr|sa)\b")
@@ -50,7 +55,16 @@ def _by_kind(heading: str, cells: list[Value]) -> tuple[list[int], list[Value]] 
     words = {text: " ".join(plain(text).split()) for text in texts if not _NUMBER.fullmatch(text)}
     codes = {_CODES.get(word) for word in words.values()}
     pattern = _ANYWHERE if _OVER_KINDS.isdisjoint(words_of(heading)) else _AS_A_KIND
-    if not (sides := {text: 1 for text, word in words.items() if pattern.fullmatch(word) or word in codes}):
+    sides = {text: 1 for text, word in words.items() if pattern.fullmatch(word) or word in codes}
+    if _OVER_STATES.isdisjoint(words_of(heading)):
+        # A few texts that fill most rows are kinds, whatever their heading: Card, Cheque, Card refund.
+        filled = sum(type(cell) is str for cell in cells)
+        are_kinds = len(texts) * 3 <= filled * 2 and filled * 2 > len(cells)
+        for text, word in words.items() if filled * 2 > len(cells) else ():
+            parts = word.split()
+            if any(map(_MONEY_BACK.fullmatch, parts)) and len(parts) <= (3 if are_kinds else 1):
+                sides[text] = 1
+    if not sides:
         return None
     sides = {text: 0 for text, word in words.items() if _PAYMENT.search(word)} | sides
     marks: list[Value] = [cell if type(cell) is str else None for cell in cells]

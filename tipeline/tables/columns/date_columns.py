@@ -11,6 +11,7 @@ from tipeline.tables.common import dates
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.dates import Order
 from tipeline.tables.common.file_locale import Conventions
+from tipeline.tables.common.gaps import NOT_YET
 from tipeline.tables.common.grid import EPOCH_1900
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.stored_values import serial
@@ -68,6 +69,15 @@ def order_by_neighbours(column: TextColumn, readings: Readings[Order]) -> Order 
         off = {order: max(off[order], min(around) - day, day - max(around)) for order, day in each.items()}
     best, *others = sorted(off, key=off.__getitem__)
     return best if off[best] <= _NEAR_DAYS and all(off[other] >= _FAR_DAYS for other in others) else None
+
+
+def is_for_dates(column: TextColumn, values: list[Value]) -> bool:
+    """Whether it has dates, or has nothing but dashes under a heading such as Ended."""
+    if column.wanted == "date" or any(isinstance(value, date) for value in values):
+        return True
+    heading = plain(column.name)
+    is_named = column.subject == "date" or _START.search(heading) or not NOT_YET.isdisjoint(heading.split())
+    return bool(is_named) and not "".join(column.texts).strip("-–—")
 
 
 def is_start(column: TextColumn) -> bool:

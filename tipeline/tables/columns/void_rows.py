@@ -8,18 +8,10 @@ from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.common.grid import is_blank
 from tipeline.tables.common.profile import kind_of
 from tipeline.tables.common.questions import Asker
+from tipeline.tables.common.remarks import REMARK_CHOICES, lone_remarks, remark_topic
+from tipeline.tables.common.void_marks import VOID_STEMS, is_void_mark
 from tipeline.tables.common.words import words_of
 
-_MARKS = (
-    "cancelled", "canceled", "cancel", "cxl", "voided", "void", "deleted", "duplicate", "spoilt", "spoiled", "ignore",
-    "in error", "do not bill", "do not pay", "do not use", "do not invoice", "do not count", "storniert", "storno",
-    "ungültig", "annulé", "annulée", "anulado", "anulada", "annullato", "annullata", "geannuleerd", "vervallen",
-)  # fmt: skip
-_MARK = re.compile(rf"(?<![^\W\d])(?<!not )(?:entered )?(?:{'|'.join(_MARKS)})(?![^\W\d])", re.IGNORECASE)
-_STEMS = [mark for mark in _MARKS if not any(other != mark and other in mark for other in _MARKS)]
-_WORD = re.compile(r"[^\W\d_]{4}")
-_APART_BEFORE = re.compile(r"(^|[-–—(\[*:,;/.])\s*$")
-_APART_AFTER = re.compile(r"\s*($|[-–—)\]*:,;/.!]|(by|on|see)\b|\d)", re.IGNORECASE)
 _OVER_STATES = frozenset(
     ["status", "state", "stage", "outcome", "result", "type", "action", "event", "reason", "statut", "estado", "stato"]
 )
@@ -30,9 +22,9 @@ def void_rows(columns: Sequence[TextColumn], body: list[int], ask: Asker) -> set
     marked: dict[int, str] = {}
     for column in columns:
         every = "\n".join(column.texts).casefold()
-        if not any(stem in every for stem in _STEMS) or _is_of_states(column):
+        if not any(stem in every for stem in VOID_STEMS) or _is_of_states(column):
             continue
-        texts = {text for text in column.texts if _is_mark(text, in_margin=column.place not in ask.names)}
+        texts = {text for text in column.texts if is_void_mark(text, in_margin=column.place not in ask.names)}
         for at, cell in enumerate(column.cells if texts else ()):
             if type(cell) is str and column.spellings[cell] in texts and _has_figure(columns, at):
                 marked.setdefault(body[at], column.spellings[cell])
@@ -46,19 +38,21 @@ def void_rows(columns: Sequence[TextColumn], body: list[int], ask: Asker) -> set
     return set(rows) if answer == "leave" else set()
 
 
+def remarked_rows(unread: Sequence[TextColumn], read: Sequence[TextColumn], body: list[int], ask: Asker) -> set[int]:
+    """Those to leave out for a remark in a column without a heading, which no later step will see."""
+    left: set[int] = set()
+    for column in (column for column in unread if ask.names and column.place not in ask.names):
+        for text, places in lone_remarks(column.cells).items():
+            rows = [body[at] for at in places if _has_figure(read, at)]
+            if rows and not is_void_mark(text, in_margin=True):
+                message = f"{ask.grid.name} says “{text}” beside {ask.grid.where(*rows)}. Does such a row count?"
+                left.update(rows if ask(remark_topic(text), message, REMARK_CHOICES, rows) == "leave" else ())
+    return left
+
+
 def _is_of_states(column: TextColumn) -> bool:
     sample = column.cells[:SAMPLE_ROWS]
     return bool(words_of(column.name) & _OVER_STATES) and sum(map(is_blank, sample)) * 2 < len(sample)
-
-
-def _is_mark(text: str, *, in_margin: bool) -> bool:
-    """The word stands by itself, and is no part of a description such as "Void fill" or "Fee for cancelled order"."""
-    if not (found := _MARK.search(text)):
-        return False
-    before, after = text[: found.start()], text[found.end() :]
-    stands_out = found[0].isupper() and not text.isupper()
-    is_apart = _APART_BEFORE.search(before[-20:]) and _APART_AFTER.match(after)
-    return bool(in_margin or stands_out or is_apart or not _WORD.search(f"{before} {after}"))
 
 
 def _has_figure(columns: Sequence[TextColumn], at: int) -> bool:

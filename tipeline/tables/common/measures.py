@@ -48,6 +48,8 @@ _ONLY_IN_BRACKETS = frozenset(("min", "sec", "second", "day", "meter", "mm", "mi
 _OF_A_RATE = re.compile(r"\b(per|rate|pay|cost|price|amount|charge|fee)s?\b|[/%£$€]", re.IGNORECASE)
 _STATED = re.compile(r"\b(?:in|units?\b:?) +([^\W\d_]+)\b(?!/| per\b)|[(\[]([^\W\d_]{2,})[)\]]", re.IGNORECASE)
 _PER = re.compile(r"(?:\bper |/ ?)([^\W\d_]+)", re.IGNORECASE)
+ANY_RATE = "any rate"
+"""In place of a column's name, for a rate that is known by its figure alone."""
 
 
 def per_unit(text: str) -> str:

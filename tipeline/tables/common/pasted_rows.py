@@ -1,4 +1,4 @@
-"""Rows that were pasted twice would be added up twice. A reference that no other row has gives them away."""
+"""Rows that were pasted twice would be added up twice. A reference, or a whole run of them, gives them away."""
 
 import re
 from collections import Counter
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.series import is_date
 from tipeline.tables.common.grid import listed
+from tipeline.tables.common.repeated_runs import repeated_runs
 from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.words import plain, subject_of
 
@@ -27,7 +28,7 @@ _UNIQUE_SHARE = 0.98
 
 class Pasted(NamedTuple):
     reference: str
-    """This is the name of the column."""
+    """This is the name of the column. It is empty if a repeated run of rows is the evidence."""
     copies: dict[int, int]
     """It maps the place of each copy to the place of the row that it repeats."""
 
@@ -61,7 +62,7 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
                 copies[at] = first
         if copies and len(counts) >= (filled - len(copies)) * _UNIQUE_SHARE:
             return Pasted(name, copies)
-    return None
+    return Pasted("", copies) if (copies := repeated_runs(rows)) else None
 
 
 def names_each_row(rows: list[Row], name: str) -> bool:
@@ -87,11 +88,14 @@ def counts_once(
     run: Context, rows: list[Row], pasted: Pasted, answers: Mapping[str, str] | None, table: str = ""
 ) -> bool:
     copy, first = next(iter(pasted.copies.items()))
-    references = list(dict.fromkeys(display(rows[at][pasted.reference]) for at in pasted.copies))
+    if pasted.reference:
+        references = list(dict.fromkeys(display(rows[at][pasted.reference]) for at in pasted.copies))
+        what = f"{listed(references)} under “{pasted.reference}” {'are' if len(references) > 1 else 'is'} listed"
+    else:
+        what = f"{len(set(pasted.copies.values())):,} rows are listed in the same order"
     message = (
-        f"{listed(references)} under “{pasted.reference}” {'are' if len(references) > 1 else 'is'} listed more than "
-        f"once, with every cell the same: row {copy + 1}{f' of {table}' * bool(table)} repeats row {first + 1}. "
-        "How often does such a row count?"
+        f"{what} more than once, with every cell the same: row {copy + 1}{f' of {table}' * bool(table)} repeats "
+        f"row {first + 1}. How often does such a row count?"
     )
     choices = {"once": "Once: leave the copies out", "all": "Each time it is listed"}
     places = [at for pair in pasted.copies.items() for at in reversed(pair)]

@@ -1,18 +1,22 @@
 """A test for one customer would miss the rows that spell the name in another way, or leave it out."""
 
-from collections.abc import Callable, Collection, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TypeAlias
 
 from tipeline.sdk import Context, Row
 from tipeline.sdk.same_text import text_key
 from tipeline.sdk.series import is_date
 from tipeline.sdk.yes_no import is_answer
-from tipeline.tables.common.gaps import NOT_YET
-from tipeline.tables.common.row_questions import answer_about, rows_named, without_key
+from tipeline.tables.common.gaps import NOT_YET, are_few, forgotten
+from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, rows_named, without_key
 from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
+from tipeline.tables.common.words import is_placeholder
 
 Cells: TypeAlias = dict[int, str]
 """By the place of a row, another text for its cell."""
+_NOT_YES = re.compile(r"(no|not|un|part|pending|await|maybe|tb[acd]|exempt).*")
 
 
 def respelled(
@@ -27,30 +31,51 @@ def respelled(
     asks_about_empty: bool = True,
 ) -> Cells:
     """This gives the cells that mean a sought text. `matters` tells whether other cells would change the result."""
-    wanted = {text_key(text): text for text in sought if text.strip() and not is_answer(text) and not is_date(text)}
+    wanted = {text_key(text): text for text in sought if text.strip() and not is_date(text)}
     if not wanted:
         return {}
     meant: Cells = {}
     if not (keys := SimilarKeys(run, answers)).is_off:
         texts = [cell if type(cell := row.get(name)) is str else "" for row in rows]
         spelled = {text: text_key(text) for text in dict.fromkeys(texts)}
-        for own, other in similar_pairs(dict.fromkeys(spelled.values()), wanted):
+        names = [key for key in wanted if not is_answer(key)]
+        pairs = [*similar_pairs(dict.fromkeys(spelled.values()), names)] if names else []
+        for own, other in dict.fromkeys([*pairs, *_odd_answers([spelled[text] for text in texts if text], wanted)]):
             places = [at for at, text in enumerate(texts) if spelled[text] == own]
             cells, where = dict.fromkeys(places, wanted[other]), f"row {places[0] + 1}{f' of {table}' * bool(table)}"
             if places[0] not in meant and matters(cells) and keys.is_meant(texts[places[0]], wanted[other], where):
                 meant |= cells
     # Where the test is for "paid" or "done", an empty cell says that it has not happened.
     for text in (text for key, text in wanted.items() if asks_about_empty and key not in NOT_YET):
-        if not (places := without_key(rows, name)):
-            break
-        if matters(dict.fromkeys(places, text)):
+        is_yes_or_no = is_answer(text) and len(rows) >= FEWEST_ROWS
+        places = forgotten(rows, name) if is_yes_or_no else [] if is_answer(text) else without_key(rows, name)
+        if places and matters(dict.fromkeys(places, text)):
             message = (
-                f"{rows_named(rows, places, table)} has a figure but nothing under “{name}”, so a test for a text "
-                "there would miss it. To count it, fill in that cell."
+                f"{rows_named(rows, places, table)} has {'a figure but ' * (not is_yes_or_no)}nothing under “{name}”, "
+                "so a test for a text there would miss it. To count it, fill in that cell."
             )
             answer_about(run, f"empty “{name}”", message, {"skip": "Go on without it"}, rows, places, answers)
             break
     return meant
+
+
+def _odd_answers(cells: list[str], wanted: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each rare text in a column of two answers, with the sought answer that it may mean.
+
+    Among Yes and No, any word may mean yes. In another language, one does that has the letters of the sought answer.
+    """
+    counts = Counter(cells)
+    usual = dict(counts.most_common(2))
+    are_answers = sum(count for text, count in counts.items() if is_answer(text)) * 3 >= len(cells) * 2
+    if not are_answers and sum(usual.values()) * 3 < len(cells) * 2:
+        return
+    for text, count in counts.items():
+        if text in wanted or is_answer(text) or is_placeholder(text) or not are_few(count, len(cells)):
+            continue
+        for key in wanted:
+            is_slip = key in usual and key.isalpha() and len(key) > 1 and set(filter(str.isalnum, text)) == set(key)
+            if is_slip or (are_answers and is_answer(key) and not _NOT_YES.fullmatch(text)):
+                yield text, key
 
 
 def with_cells(rows: list[Row], name: str, cells: Cells) -> list[Row]:

@@ -1,6 +1,6 @@
 """The questions of the table steps, for the templates of a run."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tipeline.sdk import Context, DataError, Row, Value
@@ -9,11 +9,14 @@ from tipeline.sdk.yes_no import is_answer, marked_answers
 from tipeline.tables.common.gaps import forgotten
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.pasted_rows import counts_once, pasted_in
+from tipeline.tables.common.remarks import places_to_leave, remarks_in
 from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, confirm_skipping
 from tipeline.tables.common.run_tables import KnownTable, RunTables
 from tipeline.tables.common.sought_keys import respelled
+from tipeline.tables.common.unit_products import confirm_product
 
 _SAMPLE = 100
+_MOST_PRODUCTS = 10_000
 
 
 class CurrentStep(NamedTuple):
@@ -28,6 +31,7 @@ class TemplateChecks:
     def __init__(self, step: Callable[[], CurrentStep], variables: Callable[[], Iterable[Value]]) -> None:
         self._step = step
         self._tables = RunTables(variables)
+        self._products: set[Hashable] = set()
 
     @property
     def writes_mail(self) -> bool:
@@ -44,6 +48,11 @@ class TemplateChecks:
         places = [table.places[id(row)] for row in rows]
         if is_sum and len(table.rows) >= FEWEST_ROWS and (empty := _forgotten(table, name).intersection(places)):
             confirm_skipping(run, table.rows, name, sorted(empty), answers)
+        if remarks := table.once("remarks", lambda: remarks_in(run, table.rows)):
+            added = set(places)
+            if left := places_to_leave(run, table.rows, remarks, answers, lambda own: not added.isdisjoint(own)):
+                places = [at for at in places if at not in left]
+                rows = [table.rows[at] for at in places]
         if not (pasted := table.once("pasted", lambda: pasted_in(table.rows))):
             return rows
         firsts: dict[int, int] = {}
@@ -79,6 +88,14 @@ class TemplateChecks:
             return marked_answers(each.get(name) for each in table.rows)
 
         return table.once(("answers", name), marked).get(row[name], row[name])
+
+    def confirm_product(self, factors: Sequence[tuple[str, Value]], constants: Collection[float]) -> None:
+        figures = [(name, figure if type(figure) in (int, float) else None) for name, figure in factors]
+        if (product := (*figures, *constants)) not in self._products:
+            run, answers, _ = self._step()
+            confirm_product(run, figures, constants, answers, "formula")
+            if len(self._products) < _MOST_PRODUCTS:
+                self._products.add(product)
 
     def confirm_hole(self, row: Row, name: str) -> None:
         table, (run, answers, _) = self._tables.holding([row]), self._step()

@@ -24,14 +24,14 @@ from tipeline.tables.columns.units import (
     stated_units,
     with_shown_units,
 )
-from tipeline.tables.columns.void_rows import void_rows
+from tipeline.tables.columns.void_rows import remarked_rows, void_rows
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, address, letters, parse_area
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.file_locale import Conventions
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.grid import ANOTHER_TABLE, Blocks, Grid, is_blank, listed
 from tipeline.tables.common.looks import look_of
-from tipeline.tables.common.measures import unit_note
+from tipeline.tables.common.measures import ANY_RATE, per_unit, unit_note
 from tipeline.tables.common.names import column_named, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.profile import Cells, cell_at, is_typed
@@ -75,6 +75,8 @@ class FoundTable:
                 run.note_look(name, look.spelled(), values)
             if name in self.units:
                 run.note_look(unit_note(name), self.units[name], values)
+                if per_unit(self.units[name]):
+                    run.note_look(unit_note(ANY_RATE), self.units[name], values)
             if name in self.currencies:
                 run.note_amounts(self.currencies[name], values)
 
@@ -254,6 +256,9 @@ def _typed(
         if ask and (meant := without_dittos(columns[name], columns.get(left), ask)):
             columns[name] = TextColumn(grid, layout.body, positions[name], name, meant, empty)
     void = void_rows(list(columns.values()), layout.body, ask) if ask and is_typed_by_hand else set()
+    if ask and is_typed_by_hand and options.columns:
+        unread = [column for name, column in columns.items() if name not in chosen.values()]
+        void |= remarked_rows(unread, [columns[name] for name in chosen.values()], layout.body, ask)
     for name, kind in options.types.items():
         columns[column_named(name, positions)].wanted = kind
     titles = " ".join(display(cell) for row in grid.rows[: min(layout.header or 0, 50)] for cell in row)

@@ -20,6 +20,7 @@ from tipeline.sdk.row_checks import row_checks
 from tipeline.workflow.templates import marks, syntax
 from tipeline.workflow.templates.compiled import Compiled, Evaluate, Prose, Reference, TemplateSyntaxError, has_template
 from tipeline.workflow.templates.lookup import Names, UnknownName, follow
+from tipeline.workflow.templates.products import FirstFactor
 
 _TYPED = re.compile(r"\{=((?:(?!=\}).)*)=\}", re.DOTALL)
 _VARIABLE = re.compile(r"\s*\{=\s*([\w-]+)\s*=\}\s*")
@@ -120,6 +121,8 @@ def compile_expression(expression: Expression, *, marked: bool = False) -> Evalu
         return evaluate
     if isinstance(expression, expressions.Path):
         return _optional(_path(expression)) if syntax.is_optional(expression) else _path(expression)
+    if isinstance(expression, FirstFactor):
+        return _first_factor(expression)
     if isinstance(expression, syntax.Readable):
         plain = compile_expression(expression.plain, marked=marked)
         return lambda names: for_reader(plain(names))
@@ -128,6 +131,16 @@ def compile_expression(expression: Expression, *, marked: bool = False) -> Evalu
         return lambda names: syntax.numbers_between(start(names), stop(names))
     constant = expression.value if isinstance(expression, Literal) else None if isinstance(expression, Nil) else ""
     return lambda _: constant
+
+
+def _first_factor(first: FirstFactor) -> Evaluate:
+    plain, factors = compile_expression(first.plain), [compile_expression(each) for each in first.factors]
+
+    def evaluate(names: Names) -> Value:
+        first.confirm([factor(names) for factor in factors])
+        return plain(names)
+
+    return evaluate
 
 
 def _path(path: expressions.Path) -> Evaluate:

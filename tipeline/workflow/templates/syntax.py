@@ -35,6 +35,7 @@ from tipeline.workflow.templates import brackets, filters, marks
 from tipeline.workflow.templates.cells import confirm_hole, in_its_column
 from tipeline.workflow.templates.compiled import MayBeMissing, Prose, Reference, TemplateSyntaxError
 from tipeline.workflow.templates.lookup import Extended, Names, UnknownName, follow
+from tipeline.workflow.templates.products import watch_product
 
 MAX_OUTPUT_BYTES = 50_000_000
 MAX_LOOP_PASSES = 1_000_000
@@ -411,6 +412,8 @@ def prepare(expression: Expression, references: list[Reference]) -> None:
             setattr(expression, slot, _Range(part.token, part.start, part.stop))
     for child in expression.children():
         prepare(child, references)
+    if isinstance(expression, expressions.FilteredExpression):
+        watch_product(expression)
 
 
 def _unhidden(argument: Expression) -> Expression:

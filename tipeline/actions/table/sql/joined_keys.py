@@ -1,14 +1,15 @@
 """A query asks about the keys that its joins nearly match."""
 
+from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import TypeAlias
 
 from sqlglot import exp
 
 from tipeline.actions.table.sql.parsing import untidied
 from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
-from tipeline.sdk import Row
+from tipeline.sdk import Row, display
 from tipeline.sdk.same_text import text_key
 from tipeline.tables.common.names import columns_of
 from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
@@ -28,6 +29,23 @@ def settle_similar_keys(
             first, second = (places[side] for side in sorted(pair, key=order.index))
             _settle(tables, second, first, keys)
             _settle(tables, first, second, keys)
+
+
+def repeated_key(tree: exp.Expr, tables: dict[str, list[Row]], headings: dict[str, list[str]]) -> str:
+    """A sentence that names a matched key from the table in which repeats are rarest, or nothing."""
+    places = {(table.lower(), name.lower()): (table, name) for table in tables for name in columns_of(tables[table])}
+    found = []
+    for pair in dict.fromkeys(_joined(tree, headings)):
+        if all(side in places for side in pair):
+            for (table, name), (other, other_name) in permutations(map(places.__getitem__, pair)):
+                texts = [text for row in tables[table] if (text := display(row.get(name)))]
+                counts = Counter(map(text_key, texts))
+                matched = {text_key(display(row.get(other_name))) for row in tables[other]}
+                if repeated := [text for text in texts if (key := text_key(text)) in matched and counts[key] > 1]:
+                    count = counts[text_key(repeated[0])]
+                    sentence = f"In {table}, {count:,} rows have “{repeated[0]}” under “{name}”. "
+                    found.append((len(repeated) / len(texts), sentence))
+    return min(found)[1] if found else ""
 
 
 def _settle(tables: dict[str, list[Row]], place: _Place, other_place: _Place, keys: SimilarKeys) -> None:

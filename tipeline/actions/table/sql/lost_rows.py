@@ -1,8 +1,9 @@
-"""A query asks before it takes a forgotten figure for 0, and before a join loses one of a few rows."""
+"""A query asks before it takes a forgotten figure for 0, and before a join or a forgotten date loses a row."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from typing import TypeAlias
 
 from sqlglot import exp
@@ -10,6 +11,7 @@ from sqlglot import exp
 from tipeline.actions.table.forgotten_cells import (
     confirm_empty_keys,
     forgotten_figures,
+    undated,
 )
 from tipeline.actions.table.sql.joined_keys import origins
 from tipeline.actions.table.sql.parsing import function_name
@@ -18,13 +20,17 @@ from tipeline.sdk import Context, DataError, Row, Value, describe, display
 from tipeline.sdk.likeness import without_zeros
 from tipeline.sdk.periods import month_of
 from tipeline.sdk.same_text import text_key
-from tipeline.sdk.series import is_date
-from tipeline.tables.common.gaps import are_few, forgotten, is_figure
+from tipeline.sdk.series import is_blank, is_date
+from tipeline.tables.common.gaps import NOT_YET, are_few, forgotten, is_figure
 from tipeline.tables.common.names import columns_of
 from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, rows_named
+from tipeline.tables.common.sought_keys import with_cells
+from tipeline.tables.common.words import plain
 
 _Place: TypeAlias = tuple[str, str]
 _Tables: TypeAlias = dict[str, list[Row]]
+_TESTS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
+_MOST_PROBED_ROWS = 8
 
 
 class LostRows:
@@ -66,6 +72,48 @@ class LostRows:
                 "the other rows fill. If the figure was forgotten, fill it in."
             )
             answer_about(self._run, f"empty “{name}”", message, {"skip": "Count it as 0"}, rows, places, self._answers)
+
+    def confirm_dates(self, result: list[Row], answer: Callable[[_Tables], list[Row]]) -> None:
+        """For rows whose figures are in another table. A gap counts only if a date in it would change the result."""
+        for (table, name), users in self._uses.items():
+            rows = self._tables[table]
+            is_tested = any(user and (isinstance(user, _TESTS) or user.find_ancestor(*_TESTS)) for user in users)
+            if not is_tested or self._allows_for_empty((table, name)) or NOT_YET.intersection(plain(name).split()):
+                continue
+            empty = [at for at, row in enumerate(rows) if is_blank(row.get(name))]
+            if not empty or len(empty) * 2 > len(rows) or len(rows) < FEWEST_ROWS:
+                continue
+            days = [str(cell) for row in rows if isinstance(cell := row.get(name), date)]
+            if not days or not (empty := sorted(set(empty).difference(undated(rows, name)))):
+                continue
+            probes = dict.fromkeys(("1971-01-01", "2199-12-31", days[0], days[-1]))
+            matters = partial(self._changes, (table, name), probes, result, answer)
+            if not matters(empty):
+                continue
+            places = [at for at in empty if matters([at])] if 1 < len(empty) <= _MOST_PROBED_ROWS else empty
+            if 0 < len(places) <= max(len(rows) // 5, 1):
+                message = (
+                    f"{rows_named(rows, places, table * (len(self._tables) > 1))} has nothing under “{name}”, so "
+                    "the test of that date would leave it out. To count it, fill in its date."
+                )
+                choices = {"skip": "Go on without a date"}
+                answer_about(self._run, f"empty “{name}”", message, choices, rows, places, self._answers)
+
+    def _changes(
+        self,
+        place: _Place,
+        cells: Iterable[str],
+        result: list[Row],
+        answer: Callable[[_Tables], list[Row]],
+        places: list[int],
+    ) -> bool:
+        table, name = place
+        for cell in cells:
+            filled = with_cells(self._tables[table], name, dict.fromkeys(places, cell))
+            with suppress(DataError):  # It is not the query that was asked for.
+                if answer(self._tables | {table: filled}) != result:
+                    return True
+        return False
 
     def confirm_joins(self, *, has_asked_for_prices: bool) -> None:
         for own, other, is_kept, is_first in self._sides():

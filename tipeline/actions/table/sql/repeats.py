@@ -191,9 +191,9 @@ def _homes(term: exp.Expr, sources: list[QuerySource]) -> list[int]:
     return [] if None in homes else sorted(home for home in homes if home is not None)
 
 
-def confirm_repeats(run: Context, what: str) -> None:
+def confirm_repeats(run: Context, what: str, key: str) -> None:
     message = (
-        f"The join gives some rows several matches, so {what} counts them more than once. "
+        f"The join gives some rows several matches, so {what} counts them more than once. {key}"
         "To count each once, add up the other table first, in a subquery with GROUP BY, or write COUNT(DISTINCT …)."
     )
     run.ask(

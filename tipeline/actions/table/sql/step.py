@@ -54,12 +54,13 @@ def query(
     from tipeline.actions.table.sql.empty_factors import confirm_empty_factors
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
     from tipeline.actions.table.sql.grouped_keys import settle_grouped_keys
-    from tipeline.actions.table.sql.joined_keys import settle_similar_keys
+    from tipeline.actions.table.sql.joined_keys import repeated_key, settle_similar_keys
     from tipeline.actions.table.sql.lost_rows import LostRows
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
     from tipeline.actions.table.sql.odd_cells import OddCells
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.pasted_totals import without_pasted_rows
+    from tipeline.actions.table.sql.remarked_rows import settle_remarks
     from tipeline.actions.table.sql.repeats import confirm_repeats, watch_totals
     from tipeline.actions.table.sql.result_currencies import ResultCurrencies
     from tipeline.actions.table.sql.shapes import mend_slips, spell_out_cases
@@ -102,9 +103,10 @@ def query(
     settle_sought_texts(run, tree, named, headings, bindings or [], lambda other: answer(other)[0], answers)
     settle_grouped_keys(run, tree, named, headings, keys, lambda other: answer(other)[0], answers)
     Unions(run, tree, named, headings, lambda other: answer(other)[0], answers).settle()
+    settle_remarks(run, tree, named, lambda other: answer(other)[0], answers)
     result, functions = answer(named)
     if functions.repeats.doubtful:
-        confirm_repeats(run, functions.repeats.doubtful[0])
+        confirm_repeats(run, functions.repeats.doubtful[0], repeated_key(tree, named, headings))
     confirm_empty_factors(run, functions.empty_factors, named, answers or {})
     unpriced = {}
     if outer := with_outer_joins(tree, headings, named):
@@ -115,6 +117,7 @@ def query(
     lost = LostRows(run, tree, named, headings, answers)
     lost.confirm_joins(has_asked_for_prices=bool(unpriced))
     lost.confirm_figures(result, lambda filled: answer(filled)[0])
+    lost.confirm_dates(result, lambda filled: answer(filled)[0])
     if mixed:
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:

@@ -14,6 +14,7 @@ from tipeline.sdk import Context, DataError, Row
 from tipeline.tables.common.gaps import is_figure
 from tipeline.tables.common.names import columns_of, stacked
 from tipeline.tables.common.pasted_rows import counts_once, names_each_row, pasted_in
+from tipeline.tables.common.repeated_runs import has_date
 from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.words import subject_of
 
@@ -98,7 +99,8 @@ class Unions:
             return
         homes = [(name, row) for name in names for row in self._tables[name]]
         copies = {at: first for at, first in pasted.copies.items() if homes[at][0] != homes[first][0]}
-        if not copies:
+        # Without a reference or a date, the same rows may be due in each table, as monthly fees are.
+        if not copies or not (pasted.reference or all(has_date(rows[at]) for at in copies)):
             return
         fewer = {
             name: [row for at, (home, row) in enumerate(homes) if home == name and at not in copies] for name in names

@@ -1,0 +1,63 @@
+"""A formula that multiplies named values has their units checked."""
+
+from collections.abc import Iterator
+
+from liquid import RenderContext
+from liquid.builtin import expressions
+from liquid.expression import Expression
+
+from tipeline.sdk import Value
+from tipeline.sdk.row_checks import row_checks
+
+
+class FirstFactor(Expression):
+    """The value at the start of `row.Miles | times: row.Rate`, which also knows the other factors."""
+
+    __slots__ = ("constants", "factors", "names", "plain")
+
+    def __init__(self, plain: Expression, factors: dict[str, Expression], constants: list[float]) -> None:
+        super().__init__(plain.token)
+        self.plain, self.names, self.factors, self.constants = plain, list(factors), list(factors.values()), constants
+
+    def evaluate(self, context: RenderContext) -> object:
+        self.confirm([factor.evaluate(context) for factor in self.factors])
+        return self.plain.evaluate(context)
+
+    def confirm(self, values: list[Value]) -> None:
+        if checks := row_checks():
+            checks.confirm_product(list(zip(self.names, values, strict=True)), self.constants)
+
+    def children(self) -> list[Expression]:
+        return [self.plain]
+
+
+def watch_product(formula: expressions.FilteredExpression) -> None:
+    factors = {_name(path): path for path in _factors(formula) if isinstance(path, expressions.Path)}
+    if len(factors) > 1:
+        formula.left = FirstFactor(formula.left, dict(factors), list(_constants(formula)))
+
+
+def _name(path: expressions.Path) -> str:
+    return next((part for part in reversed(path.path) if isinstance(part, str)), "")
+
+
+def _arguments(formula: expressions.FilteredExpression, *names: str) -> Iterator[Expression]:
+    return (argument.value for used in formula.filters or () if used.name in names for argument in used.args)
+
+
+def _factors(part: Expression) -> Iterator[Expression]:
+    if isinstance(part, FirstFactor):
+        yield part.plain
+    elif isinstance(part, expressions.FilteredExpression):
+        for each in (part.left, *_arguments(part, "times")):
+            yield from _factors(each)
+    else:
+        yield part
+
+
+def _constants(part: Expression) -> Iterator[float]:
+    if isinstance(part, expressions.FilteredExpression):
+        for each in (part.left, *_arguments(part, "times", "divided_by")):
+            yield from _constants(each)
+    elif isinstance(value := getattr(part, "value", None), int | float):
+        yield value

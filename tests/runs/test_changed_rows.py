@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import append, approval, call, each, inputs, put, step, steps
+from tests.runs.steps import append, approval, call, each, inputs, put, step, steps, when
 from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import NEXT, READ, rows, scan
@@ -184,3 +184,45 @@ def test_an_item_is_finished_with_the_input_that_it_has_sent(flows, inbox, way, 
         scan(flows, "Alder")
         result = flows.resume(result)
     assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "28"], "15;28;total 43")
+
+
+@pytest.mark.parametrize("test", ["when", "if", "else", "variable"])
+def test_a_corrected_cell_that_decided_the_amount_counts_as_sent(flows, inbox, test):
+    extra = put("due", "{= due | plus: 50 =}")
+    deciding = {
+        "when": [put("due", "{= due | plus: 50 =}", "when: x.Centre == 'K1'")],
+        "if": [when("{{ x.Centre }}", "eq", "K1", extra)],
+        "else": [
+            when("{{ x.Centre }}", "eq", "K2", put("other", "1")),
+            step("flow.elseConditional", f"actions: [{extra}]"),
+        ],
+        "variable": [put("centre", "{{ x.Centre }}"), when("{{ centre }}", "eq", "K1", extra)],
+    }[test]
+    bills(flows, "Alder,10,K1,")
+    body = [put("due", "{= x.Amount =}"), *deciding, inbox.post("{{ due }}"), ITS_SCAN, append("{{ due }};")]
+    first = flows.run(steps(READ, by_name(*body, is_once=False)))
+    bills(flows, "Alder,10,K2,")
+    scan(flows, "Alder")
+    result = flows.resume(flows.retry(first), choice="sent")
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["60"], "60;")
+
+
+def paid_with_a_fee(flows, inbox, *after):
+    rows(flows, "Alder,3,", "Birch,4,")
+    loop = each("rows", inbox.post("{{ x.Invoice | times: fee }}"), ITS_SCAN, *after, label=NAME)
+    first = flows.run(steps(READ, loop), variables=inputs(fee="number"), inputs={"fee": 5})
+    scan(flows, "Alder")
+    scan(flows, "Birch")
+    return flows.resume(first, variables={"fee": 7})
+
+
+@pytest.mark.parametrize(("way", "register"), [("retry", "15;28;"), ("resume", "21;28;")])
+def test_a_resume_asks_before_an_item_records_an_input_that_it_has_not_sent(flows, inbox, way, register):
+    asking = paid_with_a_fee(flows, inbox, append("{{ x.Invoice | times: fee }};"))
+    assert asking.summary.question.rows == [{"Variable": "fee", "Sent with": 5, "Now": 7}]
+    result = flows.resume(flows.retry(asking), choice="sent") if way == "retry" else flows.resume(asking, choice="new")
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "28"], register)
+
+
+def test_a_corrected_input_that_only_later_items_use_is_not_asked_about(flows, inbox):
+    assert (paid_with_a_fee(flows, inbox, append(NAME)).status, inbox.received) == ("success", ["15", "28"])

@@ -68,6 +68,13 @@ class Redactor:
         secrets = self._secrets
         return bool(secrets.values) and any(secrets.spans(fold(text)) for text in _texts(value, keys=True))
 
+    def secrets_in(self, value: Any) -> list[str]:
+        """The secrets that the value contains, as it spells them. A later run needs them, as it may have others."""
+        if not self._secrets.values:
+            return []
+        folded = fold("\n".join(_texts(value, keys=True)))
+        return sorted({folded[start:end] for start, end in self._secrets.spans(folded)})
+
     def text(self, text: str) -> str:
         if not text.isascii():
             text = text.encode(errors="replace").decode()  # No file can hold a lone surrogate.

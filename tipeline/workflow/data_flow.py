@@ -110,6 +110,19 @@ def fields_used(steps: Sequence[Step], variable: str | None) -> set[str] | None:
     return {str(reference[1]).strip().casefold() for reference in references}
 
 
+def fields_tested(steps: Sequence[Step], targets: Collection[Step], variable: str | None) -> set[str]:
+    """Returns the fields of a variable that decide whether the `targets` among the steps run."""
+    found, chain = set[str](), set[str]()
+    for step in steps:
+        is_branch = step.action_name in OPENS_CHAIN or step.action_name in FOLLOWS
+        tested = (reference for key, reference in step.reads() if is_branch or key == "when")
+        own = {str(path[0]).strip().casefold() for name, *path in tested if name == variable and path}
+        chain = own | chain if step.action_name in FOLLOWS else own
+        if any(inner in targets for inner in descend([step])):
+            found |= chain | fields_tested(step.body, targets, variable)
+    return found
+
+
 def columns_updated(steps: Iterable[Step]) -> set[str]:
     """Returns the names, in lower case, of the columns that the steps fill in."""
     updates = (step.params.get("values") for step in steps if step.action.updates_row)

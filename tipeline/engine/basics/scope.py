@@ -27,6 +27,9 @@ class SecretTracker(Protocol):
     def mask_secrets(self, value: Value) -> Value:
         """Return the whole value, with only its secrets masked."""
 
+    def secrets_in(self, value: Value) -> list[str]:
+        """What a later run has to remember before it shows the value."""
+
     def hides(self, name: str) -> bool: ...
     def knows(self, value: Value) -> bool: ...
 

@@ -28,7 +28,8 @@ def through_cache(shared: SharedState, execution: Execution, given: Row, argumen
             return found["result"]
         result = work(context)
         if not isinstance(result, Handle) and not context.has_asked:  # The next run may answer otherwise.
-            data = {"result": result, "hidden": context.hidden, "warnings": execution.warnings}
+            hidden = [*context.hidden, *shared.host.secrets.secrets_in(result)]
+            data = {"result": result, "hidden": hidden, "warnings": execution.warnings}
             data |= {"amounts": context.amounts, "inputs": context.files.inputs}
             memory.cache(key, "action", workflow.name, step.name, caching.seconds, data)
         return result

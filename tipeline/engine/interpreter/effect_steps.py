@@ -199,6 +199,8 @@ class EffectSteps:
             anew = made.difference(outcome.get("inputs", ()))
             self._shared.outdated_files.discard(anew)
             self._lane.origins.acted(execution, {change.target for change in changes_in(outcome)}, anew)
+            if kind == "external" and not is_session_step:
+                self._lane.origins.note_send(execution)
         self._overwrites.note(execution, given, outcome)
         if kind == "reads" and not is_session_step:
             self._sources.note(execution, work, outcome, is_live=is_live)
@@ -267,6 +269,10 @@ class EffectSteps:
         if execution.appended:
             outcome["rows added"] = execution.appended.marks()
         if entry.kind != "pure" or fault:
+            # A reply may repeat a secret, which a later run that takes this outcome over may no longer have.
+            is_file = entry.kind == "reads" and outcome.get("inputs")
+            if repeated := self._host.secrets.secrets_in([outcome.get("fault"), is_file or outcome.get("result")]):
+                outcome["hidden"] = [*outcome.get("hidden", ()), *repeated]
             self._entries.write(entry, outcome)
         self._replay.note_sent(execution, entry, outcome)
         if entry.kind in ("files", "external") and not self._config.preview:

@@ -130,8 +130,7 @@ class WorkflowRunner:
         whole = self._shared.tally.unhandled_failures == unhandled_failures and not has_handle
         # An answer may have gone into it, in a step that was replayed from the journal and so has not asked again.
         if whole and not (self._timeline.replaying or execution.block.already_done or self._shared.config.chosen):
-            hidden = [value for value in values.values() if isinstance(value, str) and self._host.secrets.knows(value)]
-            data = {"result": values, "hidden": hidden}
+            data = {"result": values, "hidden": self._host.secrets.secrets_in(list(values.values()))}
             memory.cache(key, "workflow", workflow.name, workflow.name, workflow.cache.seconds, data)
 
     def _clean_up(self, section: str, scope: Scope, owner: Execution | None) -> StepFailed | Canceled | None:

@@ -23,6 +23,8 @@ from tipeline.workflow.serialization import pack
 
 _MOST_ENTRIES_IN_INNER_LOOPS = 200
 """A longer list is kept by itself, or it would be written out again for each item of the loop around."""
+_SECRETS = "its secrets"
+"""No variable can have this name. A retry may have other secrets, and must still hide these."""
 
 
 class OuterValues:
@@ -85,6 +87,7 @@ class OuterValues:
             journal = self._host.journal
             entry = journal.inherited.get(self._entry(key).address)
             self._earlier[key] = journal.data(entry) if entry else {}
+            self._host.secrets.remember(self._earlier[key].get(_SECRETS))
         return self._earlier[key]
 
     def _entry(self, key: str) -> JournalEntry:
@@ -92,7 +95,7 @@ class OuterValues:
 
     def _keep(self, values: Row) -> str:
         key = self._host.journal.digest(pack(values)).hex()
-        self._entries.write(self._entry(key), values)
+        self._entries.write(self._entry(key), values | {_SECRETS: self._host.secrets.secrets_in(values)})
         return key
 
     def _keep_long(self, name: str, value: Value) -> str:

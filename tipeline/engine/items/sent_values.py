@@ -8,7 +8,14 @@ from tipeline.engine.items.journal_items import JournalItem, JournalItems
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, Effect, Question, Row, Value, display
-from tipeline.workflow.data_flow import columns_updated, fields_used, names_read, names_set
+from tipeline.workflow.data_flow import (
+    columns_updated,
+    fields_tested,
+    fields_used,
+    names_read,
+    names_set,
+    with_conditions,
+)
 from tipeline.workflow.model import LOOPS, Step, descend
 from tipeline.workflow.serialization import unpack
 
@@ -71,21 +78,24 @@ class SentValues:
         if not (isinstance(then, dict) and isinstance(item.value, dict)):
             return {}
         variable = self._loop.site.step.fixed.get("current_item")
-        uses = [fields_used(steps, variable) for steps in (self._steps_behind(sends), self._other_steps(sends))]
+        behind = self._steps_behind(sends)
+        uses = [fields_used(steps, variable) for steps in (behind, self._other_steps(sends))]
+        deciding = fields_tested(self._loop.site.step.body, list(filter(_calculates, behind)), variable)
         marks = columns_updated(step for workflow in self._shared.config.workflows for step in workflow.steps())
         return {
             name: cell
             for name, cell in then.items()
             if name in item.value and display(cell) != display(item.value[name])
-            if (column := name.strip().casefold()) not in marks and all(used is None or column in used for used in uses)
+            if (column := name.strip().casefold()) not in marks
+            if column in deciding or all(used is None or column in used for used in uses)
         }
 
     def _outer_as_sent(self, sends: list[Row]) -> Row:
         """The same for variables from outside the loop, such as a fee that is an input."""
         scope, loop = self._loop.block.scope, self._loop.site.step.identifier
-        uses = [
-            set[str]().union(*map(names_read, steps)) for steps in (self._steps_behind(sends), self._other_steps(sends))
-        ]
+        behind, conditions = self._steps_behind(sends), with_conditions(self._loop.site.step.body)
+        uses = [set[str]().union(*map(names_read, steps)) for steps in (behind, self._other_steps(sends))]
+        uses[0].update(*(names for step, names in conditions if step in behind and _calculates(step)))
         then = {name: value for sent in sends for name, value in sent.get("outer values", {}).get(loop, {}).items()}
         return {
             name: value
@@ -110,16 +120,21 @@ class SentValues:
         if len(found) < len(identifiers):  # It was sent by a sub-workflow, or by a step that has been renamed since.
             found += [step for step in body if step.action_name == "subtask.exec" or _has(step, Effect.EXTERNAL)]
         has_read_files = any(outcome.get("inputs") for outcome in sends)
-        needed = set[str]()
+        needed, conditions = set[str](), dict(with_conditions(self._loop.site.step.body))
         for step in reversed(body[: max(map(body.index, found), default=-1) + 1]):
             if step in found or names_set(step) & needed or (has_read_files and _has(step, Effect.FILES)):
                 found.append(step)
-                needed |= names_read(step)
+                needed |= names_read(step) | (conditions.get(step, set()) if _calculates(step) else set())
         return found
 
 
 def _has(step: Step, effect: Effect) -> bool:
     return step.action.effect_of(step.fixed) is effect
+
+
+def _calculates(step: Step) -> bool:
+    """Whether a test around the step decides a value. A test around a send only decides that it is sent."""
+    return bool(names_set(step)) and not _has(step, Effect.EXTERNAL)
 
 
 def _with(value: Value, cells: Row) -> Value:

@@ -72,6 +72,8 @@ class Origins:
         """The files and globals that the run has written to, outside finished items. Each with its tick and sources."""
         self.written_by_items: dict[str, set[Origin]] = {}
         """What finished items have written to, each with its sources."""
+        self.sent: list[tuple[int, set[Origin]]] = []
+        """What the run has sent, outside the finished items of its outermost loops. Each with its tick and sources."""
         self.gates: list[tuple[int, Origin]] = []
         """The tests that have let the run, or its open items, come this far. Each with its tick."""
 
@@ -133,6 +135,10 @@ class Origins:
                     self.written_by_items.pop(path, None)
             self.written += [(execution.tick, path, sources_of(opened.inputs.values())) for path in written]
 
+    def note_send(self, execution: Execution) -> None:
+        if opened := self._open.get(execution):
+            self.sent.append((execution.tick, sources_of(opened.inputs.values())))
+
     def ended(self, execution: Execution) -> None:
         self._chains.pop(execution, None)
         if (opened := self._open.pop(execution, None)) is None:
@@ -167,6 +173,8 @@ class Origins:
                 earlier = self.written_by_items.get(path, set())
                 self.written_by_items[path] = {origin for origin in earlier | sources if origin.is_current}
         self.written = [one for one in self.written if one[0] < block.tick]
+        if not self._passes:
+            self.sent = [one for one in self.sent if one[0] < block.tick]
         handles = {name for name, value in scope.items() if isinstance(value, Handle)}
         for name in _set_within(block.steps) | handles:
             origin = self.of(scope, name)

@@ -1,6 +1,6 @@
 """Variables that the user changes when resuming a run, or while stepping through it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from tipeline.engine.variables.builtin_variables import BuiltinVariables
 from tipeline.engine.variables.recalculation import Recalculation
 from tipeline.sdk import Choice, Question, Row, Value
 from tipeline.workflow.checks import known_names
+from tipeline.workflow.data_flow import names_needed
 from tipeline.workflow.model import GLOBAL
 
 _MOST_NAMED = 3
@@ -75,18 +76,42 @@ class Corrections:
         own = self._shared.host.journal.own.get(self._lane.entries.entry(execution, "", "external").address)
         if own and own.kind == "external" and own.state == "started":  # It may have got through.
             origins.acted(execution)
-        for origin, value in (
-            Recalculation(self._shared, self._lane, self._builtins, corrected).changes(execution).items()
-        ):
+            origins.note_send(execution)
+        changes = Recalculation(self._shared, self._lane, self._builtins, corrected).changes(execution)
+        for origin, value in changes.items():
             scope, name = origin.scope, origin.name
             self.unsettled.append(_Correction(scope, name, scope.get(name), self.unsettled[-1].tick))
             (scope.start if name in scope.workflow.variables else scope.assign)(name, value)
+        self._confirm_after_sending(execution, corrected, changes)
         self._confirm_keeping_files(execution, corrected)
         for _, path, sources in origins.written:
             if used := sources & corrected.keys():
                 self._shared.outdated_files.add(path, min(origin.name for origin in used))
         for origin in corrected:  # It is now what the user has said, whatever it was made from.
             origin.fix(set())
+
+    def _confirm_after_sending(
+        self, execution: Execution, corrected: dict[Origin, Value], recalculated: Collection[Origin]
+    ) -> None:
+        """Ask before the rest of an item records a new value, where the item has sent the old one."""
+        origins, secrets = self._lane.origins, self._shared.host.secrets
+        if origins is None or self._shared.config.preview or self._lane.timeline.replaying:
+            return
+        rows: list[Row] = []
+        for origin, before in corrected.items():
+            ticks = [tick for tick, sources in origins.sent if origin in sources]
+            if ticks and not (secrets.hides(origin.name) or secrets.knows(before)):
+                names = {origin.name} | {one.name for one in recalculated if origin in one.sources}
+                if names.intersection(_read_after_send(execution, origin.scope, min(ticks))):
+                    rows.append({"Variable": origin.name, "Sent with": before, "Now": origin.scope[origin.name]})
+        if rows:
+            variables = "”, “".join(row["Variable"] for row in rows)
+            message = (
+                f"This run has sent something with the old value of “{variables}”, or may have. The next steps would "
+                "use the new value, so they may record what was not sent. To avoid that, retry the run."
+            )
+            choices = [Choice("new", "Go on with the new value")]
+            self._lane.questions.choose(execution, Question("sent with an old value", message, choices, rows))
 
     def _confirm_keeping_files(self, execution: Execution, corrected: dict[Origin, Value]) -> None:
         """Ask before the run goes on, since it would end as done with files that have the old values."""
@@ -132,3 +157,13 @@ class Corrections:
             waiting, self._waiting = self._waiting, outer
             if waiting:
                 self.apply(waiting)
+
+
+def _read_after_send(execution: Execution, scope: Scope, tick: int) -> Iterator[str]:
+    """The variables that steps have yet to read in the outermost item that made the send, or else in the whole run."""
+    places = sorted(execution.lineage(), key=lambda place: place.tick)
+    items = (at for at, place in enumerate(places) if place.block.kind in ("item", "pass") and place.block.tick <= tick)
+    for place in places[next(items, 0) :]:
+        if place.block.scope is scope:
+            is_to_come = place is execution and place.tick != tick
+            yield from names_needed(place.block.steps[place.position + (not is_to_come) :])

@@ -10,7 +10,7 @@ _YES, _NO = ("y", "yes", "true"), ("n", "no", "false")
 _UNTRUE = (*_NO, "off", "not yet")
 _NEARLY = {
     True: re.compile(r"yes\W.*|y[.?]|ye[sp]+|y[es]|yse|eys|[✓✔]"),
-    False: re.compile(r"not (yet.*|paid|done)|unpaid|no[,?].*|nope|noo|n\."),
+    False: re.compile(r"not (yet.*|paid|done)|unpaid|no( ?[,?:;(]| [-–—]).*|nope|noo|n\."),
 }
 _MOST_OTHER_WORDS = 5
 

@@ -141,3 +141,55 @@ def test_a_dash_among_dates_is_empty(read, last, meant):
 def test_the_question_about_a_join_names_its_key(act):
     tables = {"d": [*declarations()["d"], {"Donor": "Frost", "Declared": "Yes", "Start": date(2021, 1, 1)}]}
     assert "“Frost” under “Donor”" in act.question("table.query", rows=GIFTS, tables=tables, sql=CLAIM).message
+
+
+def test_a_filter_asks_about_a_block_of_which_it_keeps_one_row(act):
+    params = {"rows": GIFTS + GIFTS[1:3], "where": compile_condition("row.Method == 'Card'").evaluate}
+    assert act.question("table.filter", **params).topic == "rows listed twice"
+    kept = act("table.filter", **params, answers={"rows listed twice": "once"})
+    assert [row["Amount"] for row in kept] == [20, 50, 40, 75]
+    assert len(act("table.filter", **params | {"where": compile_condition("row.Method == 'Cash'").evaluate})) == 2
+
+
+@pytest.mark.parametrize("edited", [1, 3])
+def test_a_pasted_block_goes_on_past_an_edited_row(act, edited):
+    again = [row | {"Amount": 1} if at == edited else row for at, row in enumerate(GIFTS[1:6])]
+    assert act("table.query", rows=GIFTS + again, sql=SUM, answers={"rows listed twice": "once"}) == [{"n": TOTAL + 1}]
+
+
+def test_a_note_does_not_hide_a_pasted_block(act):
+    rows = remarked("thanks sent", "Notes") + [row | {"Notes": None} for row in GIFTS[4:6]]
+    assert act("table.query", rows=rows, sql=SUM, answers={"rows listed twice": "once"}) == [{"n": TOTAL}]
+
+
+def approved(*cells):
+    return [{"Approved": cell, "Miles": miles} for miles, cell in enumerate([*["Yes", "Yes", "No"] * 3, *cells], 1)]
+
+
+@pytest.mark.parametrize("cells", [[None], ["x"], ["OK"] * 3])
+def test_a_gap_or_a_tick_among_yes_and_no_asks(act, cells):
+    question = act.question("table.query", rows=approved(*cells), sql="SELECT * FROM rows WHERE Approved = 'Yes'")
+    assert (cells[0] or "Approved") in question.topic
+
+
+def test_a_test_for_no_asks_about_the_row_that_says_neither(act):
+    rows, sql = approved(None), "SELECT COUNT(*) AS n FROM rows WHERE Approved = 'No'"
+    assert act.question("table.query", rows=rows, sql=sql).topic == "empty “Approved”"
+    assert act("table.query", rows=rows, sql=sql, answers={"empty Approved": "skip"}) == [{"n": 3}]
+
+
+@pytest.mark.parametrize("text", ["No - too far", "No (too far)", "No: too far"])
+def test_a_no_with_a_reason_does_not_pass_for_something_else(act, text):
+    with pytest.raises(DataError, match="not clear whether"):
+        act("table.query", rows=approved(text), sql="SELECT * FROM rows WHERE Approved <> 'No'")
+
+
+def test_minutes_times_an_hourly_rate_asks(act):
+    rows, sql = [{"Minutes": 90, "Hourly rate": 20}], 'SELECT Minutes * "Hourly rate"{} AS n FROM rows'
+    assert "per hour" in act.question("table.query", rows=rows, sql=sql.format("")).message
+    assert act("table.query", rows=rows, sql=sql.format(" / 60")) == [{"n": 30}]
+
+
+def test_a_short_note_cancels_its_row(read):
+    rows = read(as_csv(remarked("Gift cancelled", "Notes")), answers={"cancelled rows": "leave"})
+    assert sum(row["Amount"] for row in rows) == TOTAL - 1250

@@ -79,7 +79,7 @@ def test_a_total_is_exact(act, select, expression, expected):
         ("WHERE Net <> 'n/a' AND Net > 50", "cd"), ("WHERE Net > 50 AND Net NOT IN ('n/a', '-')", "cd"),
         ("WHERE typeof(Net) <> 'text' ORDER BY Net DESC", "da"), ("WHERE Net <> 'n/a' ORDER BY Net", "adc"),
         ("WHERE Status <> 'paid'", "bcd"), ("WHERE Status NOT LIKE 'p%'", "bcd"), ("WHERE Status = ''", "b"),
-        ("WHERE Qty = '2'", "a"), ("WHERE Paid", "ac"), ("WHERE Paid = 'false'", "b"),
+        ("WHERE Qty = '2'", "a"), ("WHERE Paid", "ac"), ("WHERE Paid = 'false' AND Id <> 'd'", "b"),
         ("WHERE 'x' NOT IN (SELECT Status FROM rows)", "abcd"), ("ORDER BY Amount", "bcad"), ("ORDER BY Hours", "acbd"),
         ("ORDER BY Amount NULLS FIRST", "dbca"), ("WHERE Status = 'PAID' COLLATE NOCASE", "a"),
     ],

@@ -10,6 +10,7 @@ from tipeline.tables.common.gaps import is_figure, names_a_party
 from tipeline.tables.common.names import columns_named, match_keys
 from tipeline.tables.common.row_questions import answer_about, file_of, rows_named, without_key
 from tipeline.tables.common.similar_keys import SimilarKeys
+from tipeline.tables.common.sought_keys import with_cells
 from tipeline.tables.common.split_keys import split_pairs
 
 _MOST_PROBED_PAIRS = 10
@@ -37,7 +38,7 @@ def with_empty_keys_settled(
 ) -> list[Row]:
     """`matters` tells whether other rows would change the result."""
     places = _nameless(rows, name)
-    if not places or not matters(_with_cells(rows, name, dict.fromkeys(places, "?"))):
+    if not places or not matters(with_cells(rows, name, dict.fromkeys(places, "?"))):
         return rows
     above: dict[int, Value] = {}
     for at in places:
@@ -51,7 +52,7 @@ def with_empty_keys_settled(
         "a name. To count it in its own group, fill in that cell."
     )
     answer = answer_about(run, f"empty “{name}”", message, choices, rows, places, answers)
-    return _with_cells(rows, name, above) if answer == "above" else rows
+    return with_cells(rows, name, above) if answer == "above" else rows
 
 
 def _nameless(rows: list[Row], name: str) -> list[int]:
@@ -91,7 +92,7 @@ def with_one_spelling(
     pairs = [(lone, other) for lone, other in pairs if not companions[lone].isdisjoint(companions[other])]
 
     def merged(meant: Mapping[str, str]) -> list[Row]:
-        return _with_cells(rows, name, {at: other for lone, other in meant.items() for at in places[lone]})
+        return with_cells(rows, name, {at: other for lone, other in meant.items() for at in places[lone]})
 
     if len(pairs) <= _MOST_PROBED_PAIRS:
         pairs = [(lone, other) for lone, other in pairs if matters(merged({lone: other}))]
@@ -102,7 +103,3 @@ def with_one_spelling(
         if lone not in same and keys.are_one(lone, other, rows_named(rows, places[lone], table), name):
             same[lone] = same.get(other, other)
     return merged(same)
-
-
-def _with_cells(rows: list[Row], name: str, cells: Mapping[int, Value]) -> list[Row]:
-    return [row | {name: cells[at]} if at in cells else row for at, row in enumerate(rows)] if cells else rows

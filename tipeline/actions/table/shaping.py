@@ -26,6 +26,7 @@ from tipeline.sdk.likeness import noting_sought
 from tipeline.sdk.same_text import only_alike
 from tipeline.sdk.series import in_order, is_blank, natural, place_in, sort_keys
 from tipeline.tables.common.names import column_named, columns_named, columns_of, match_keys
+from tipeline.tables.common.pasted_rows import kept_rows
 from tipeline.tables.common.sought_keys import Cells, respelled, with_cells
 
 
@@ -57,7 +58,7 @@ def filter_(
         kept = tested(rows)
     if (settled := _with_sought_spellings(run, rows, sought, where, kept, answers)) is not rows:
         kept = tested(settled)
-    return [row for row, keep in zip(rows, kept, strict=True) if keep]
+    return kept_rows(run, rows, [at for at, keep in enumerate(kept) if keep], answers)
 
 
 def _with_sought_spellings(

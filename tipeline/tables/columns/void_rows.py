@@ -8,8 +8,8 @@ from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.common.grid import is_blank
 from tipeline.tables.common.profile import kind_of
 from tipeline.tables.common.questions import Asker
-from tipeline.tables.common.remarks import REMARK_CHOICES, lone_remarks, remark_topic
-from tipeline.tables.common.void_marks import VOID_STEMS, is_void_mark
+from tipeline.tables.common.remarks import REMARK_CHOICES, cancels, lone_remarks, remark_topic
+from tipeline.tables.common.void_marks import VOID_STEMS
 from tipeline.tables.common.words import words_of
 
 _OVER_STATES = frozenset(
@@ -24,7 +24,7 @@ def void_rows(columns: Sequence[TextColumn], body: list[int], ask: Asker) -> set
         every = "\n".join(column.texts).casefold()
         if not any(stem in every for stem in VOID_STEMS) or _is_of_states(column):
             continue
-        texts = {text for text in column.texts if is_void_mark(text, in_margin=column.place not in ask.names)}
+        texts = {text for text in column.texts if cancels(text, column.name if column.place in ask.names else None)}
         for at, cell in enumerate(column.cells if texts else ()):
             if type(cell) is str and column.spellings[cell] in texts and _has_figure(columns, at):
                 marked.setdefault(body[at], column.spellings[cell])
@@ -44,7 +44,7 @@ def remarked_rows(unread: Sequence[TextColumn], read: Sequence[TextColumn], body
     for column in (column for column in unread if ask.names and column.place not in ask.names):
         for text, places in lone_remarks(column.cells).items():
             rows = [body[at] for at in places if _has_figure(read, at)]
-            if rows and not is_void_mark(text, in_margin=True):
+            if rows and not cancels(text, None):
                 message = f"{ask.grid.name} says “{text}” beside {ask.grid.where(*rows)}. Does such a row count?"
                 left.update(rows if ask(remark_topic(text), message, REMARK_CHOICES, rows) == "leave" else ())
     return left

@@ -53,8 +53,8 @@ ANY_RATE = "any rate"
 
 
 def per_unit(text: str) -> str:
-    """Such as "mile" for "Rate per mile"."""
-    return found[1] if (found := _PER.search(text)) else ""
+    """Such as "mile" for "Rate per mile", and "hour" for "Hourly rate"."""
+    return found[1] if (found := _PER.search(text)) else "hour" if "hourly" in plain(text).split() else ""
 
 
 def unit_note(column: str) -> str:

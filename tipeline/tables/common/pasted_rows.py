@@ -91,15 +91,27 @@ def counts_once(
     if pasted.reference:
         references = list(dict.fromkeys(display(rows[at][pasted.reference]) for at in pasted.copies))
         what = f"{listed(references)} under “{pasted.reference}” {'are' if len(references) > 1 else 'is'} listed"
+        what += " more than once, with every cell the same"
     else:
-        what = f"{len(set(pasted.copies.values())):,} rows are listed in the same order"
+        what = f"{len(set(pasted.copies.values())):,} rows are listed in the same order more than once"
     message = (
-        f"{what} more than once, with every cell the same: row {copy + 1}{f' of {table}' * bool(table)} repeats "
-        f"row {first + 1}. How often does such a row count?"
+        f"{what}: row {copy + 1}{f' of {table}' * bool(table)} repeats row {first + 1}. "
+        "How often does such a row count?"
     )
     choices = {"once": "Once: leave the copies out", "all": "Each time it is listed"}
     places = [at for pair in pasted.copies.items() for at in reversed(pair)]
     return answer_about(run, "rows listed twice", message, choices, rows, places, answers) == "once"
+
+
+def kept_rows(run: Context, rows: list[Row], kept: list[int], answers: Mapping[str, str] | None) -> list[Row]:
+    """A filter asks about a pasted block if it keeps too little of the block for a later total to see it."""
+    result, places = [rows[at] for at in kept], set(kept)
+    copies = {at: first for at, first in repeated_runs(rows).items() if at in places and first in places}
+    if copies and (pasted := pasted_in(rows)) and not pasted.reference:
+        seen = {kept[at] for at in later.copies} if (later := pasted_in(result)) else set()
+        if copies.keys() - seen and counts_once(run, rows, pasted, answers):
+            return [rows[at] for at in kept if at not in copies]
+    return result
 
 
 def with_copies_settled(

@@ -12,6 +12,7 @@ _UNHEADED = re.compile(r"Column [A-Z]{1,3}")
 _OVER_NOTES = re.compile(r"(notes?|remarks?|comments?|bemerkung(en)?|notiz|remarques?|notas?)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2}")
 _MOST_REMARKS = 5
+_SHORT_NOTE = 3
 REMARK_CHOICES = {"count": "Yes: it counts", "leave": "No: leave it out"}
 
 
@@ -27,6 +28,12 @@ def lone_remarks(cells: Sequence[Value], *, has_heading: bool = False) -> dict[s
         if len(found) > _MOST_REMARKS or sum(map(len, found.values())) > max(len(cells) // 5, 1):
             return {}
     return found
+
+
+def cancels(text: str, heading: str | None) -> bool:
+    """Whether the reader asks about it. A short note, such as "Trip cancelled", is about its own row."""
+    is_about_row = heading is None or (_OVER_NOTES.fullmatch(heading) and len(text.split()) <= _SHORT_NOTE)
+    return is_void_mark(text, in_margin=bool(is_about_row))
 
 
 def remark_topic(text: str) -> str:
@@ -51,9 +58,10 @@ def remarks_in(run: Context, rows: list[Row], used: Collection[str] = ()) -> dic
             note_use(run, name)
         elif not run.look_of(f"{name} (use)", 1):
             cells = [row.get(name) for row in rows]
-            for text, places in lone_remarks(cells, has_heading=not _UNHEADED.fullmatch(name)).items():
+            heading = None if _UNHEADED.fullmatch(name) else name
+            for text, places in lone_remarks(cells, has_heading=bool(heading)).items():
                 places = [at for at in places if any(is_figure(*cell) for cell in rows[at].items())]
-                if places and not is_void_mark(text, in_margin=True):
+                if places and not cancels(text, heading):
                     found.setdefault(text, []).extend(places)
     return found
 

@@ -8,15 +8,19 @@ from math import log
 from tipeline.sdk import Row
 from tipeline.sdk.series import is_date
 from tipeline.tables.common.gaps import is_figure
+from tipeline.tables.common.remarks import remark_columns
 
 _MOST_COPIES = 5
 _UNLIKELY = log(0.01)
 
 
 def repeated_runs(rows: list[Row]) -> dict[int, int]:
-    """This maps the place of each row in such a run to the place of the row that it repeats."""
+    """This maps the place of each row in such a run to the place of the row that it repeats. A note that has been
+    typed beside one of the two does not set them apart.
+    """
+    notes = {name: None for name in remark_columns(rows) if sum(bool(r.get(name)) for r in rows) * 2 < len(rows)}
     try:
-        keys: list[Hashable] = [tuple(row.values()) for row in rows]
+        keys: list[Hashable] = [tuple((row | notes if notes else row).values()) for row in rows]
         counts = Counter(keys)
     except TypeError:  # Rows that hold lists are made by steps, not pasted.
         return {}
@@ -35,6 +39,22 @@ def repeated_runs(rows: list[Row]) -> dict[int, int]:
         chance = sum(log(max(counts[keys[at]] - own, lone_share) / len(rows)) for at in run)
         if chance + log(len(rows) ** 2 / 2) < _UNLIKELY:
             copies |= {at: first + at - run.start for at in run}
+            copies |= _past_edited_rows(keys, run, run.start - first)
+    return {at: first for at, first in sorted(copies.items()) if first not in copies}
+
+
+def _past_edited_rows(keys: list[Hashable], run: range, distance: int) -> dict[int, int]:
+    """The block goes on, on either side, past a single row that has been edited since it was pasted."""
+    copies = {}
+    before = range(run.start - 1, max(run.stop - distance, distance) - 1, -1)
+    for places in (before, range(run.stop, min(run.start + distance, len(keys)))):
+        edited = 0
+        for at in places:
+            edited = 0 if keys[at] == keys[at - distance] else edited + 1
+            if edited > 1:
+                break
+            if not edited:
+                copies[at] = at - distance
     return copies
 
 

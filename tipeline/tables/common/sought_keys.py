@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TypeAlias
 
-from tipeline.sdk import Context, Row
+from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.same_text import text_key
-from tipeline.sdk.series import is_date
+from tipeline.sdk.series import is_blank, is_date
 from tipeline.sdk.yes_no import is_answer
 from tipeline.tables.common.gaps import NOT_YET, are_few, forgotten
 from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, rows_named, without_key
@@ -17,6 +17,8 @@ from tipeline.tables.common.words import is_placeholder
 Cells: TypeAlias = dict[int, str]
 """By the place of a row, another text for its cell."""
 _NOT_YES = re.compile(r"(no|not|un|part|pending|await|maybe|tb[acd]|exempt).*")
+_NO = ("no", "n", "false")
+_TICKS = ("ok", "okay", "x", "1")
 
 
 def respelled(
@@ -48,7 +50,7 @@ def respelled(
     # Where the test is for "paid" or "done", an empty cell says that it has not happened.
     for text in (text for key, text in wanted.items() if asks_about_empty and key not in NOT_YET):
         is_yes_or_no = is_answer(text) and len(rows) >= FEWEST_ROWS
-        places = forgotten(rows, name) if is_yes_or_no else [] if is_answer(text) else without_key(rows, name)
+        places = _unanswered(rows, name) if is_yes_or_no else [] if is_answer(text) else without_key(rows, name)
         if places and matters(dict.fromkeys(places, text)):
             message = (
                 f"{rows_named(rows, places, table)} has {'a figure but ' * (not is_yes_or_no)}nothing under “{name}”, "
@@ -57,6 +59,14 @@ def respelled(
             answer_about(run, f"empty “{name}”", message, {"skip": "Go on without it"}, rows, places, answers)
             break
     return meant
+
+
+def _unanswered(rows: list[Row], name: str) -> list[int]:
+    """Where other rows say No, an empty cell is no way to say so, even under a heading such as Approved."""
+    empty = [at for at, row in enumerate(rows) if is_blank(row.get(name))]
+    if are_few(len(empty), len(rows)) and any(text_key(display(row.get(name))) in _NO for row in rows):
+        return empty
+    return forgotten(rows, name)
 
 
 def _odd_answers(cells: list[str], wanted: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -70,7 +80,8 @@ def _odd_answers(cells: list[str], wanted: Collection[str]) -> Iterator[tuple[st
     if not are_answers and sum(usual.values()) * 3 < len(cells) * 2:
         return
     for text, count in counts.items():
-        if text in wanted or is_answer(text) or is_placeholder(text) or not are_few(count, len(cells)):
+        is_odd = text in _TICKS or (are_few(count, len(cells)) and not is_placeholder(text))
+        if text in wanted or is_answer(text) or not is_odd:
             continue
         for key in wanted:
             is_slip = key in usual and key.isalpha() and len(key) > 1 and set(filter(str.isalnum, text)) == set(key)
@@ -78,5 +89,5 @@ def _odd_answers(cells: list[str], wanted: Collection[str]) -> Iterator[tuple[st
                 yield text, key
 
 
-def with_cells(rows: list[Row], name: str, cells: Cells) -> list[Row]:
+def with_cells(rows: list[Row], name: str, cells: Mapping[int, Value]) -> list[Row]:
     return [row | {name: cells[at]} if at in cells else row for at, row in enumerate(rows)] if cells else rows

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import append, approval, call, each, inputs, put, step, steps, when
+from tests.runs.steps import append, approval, call, each, inputs, put, read, step, steps, when
 from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import NEXT, READ, rows, scan
@@ -226,3 +226,103 @@ def test_a_resume_asks_before_an_item_records_an_input_that_it_has_not_sent(flow
 
 def test_a_corrected_input_that_only_later_items_use_is_not_asked_about(flows, inbox):
     assert (paid_with_a_fee(flows, inbox, append(NAME)).status, inbox.received) == ("success", ["15", "28"])
+
+
+PRICES = {
+    "global": ([], "_global.price"),
+    "object": (
+        [step("variable.set", 'name: prices, value: {Alder: "{= _global.price =}", Birch: 7}')],
+        "prices[x.Name]",
+    ),
+    "list": ([step("table.read", "path: price.csv", "destination: prices")], "prices.first.Price"),
+}
+
+
+def set_price(flows, price, note="a"):
+    flows.services.variables.set("price", price, type="number")
+    (flows.folder / "price.csv").write_text(f"Price,Note\n{price},{note}\n")
+
+
+def priced(flows, inbox, source, use):
+    """Alder is paid 3 times 5, and fails before it is entered."""
+    rows(flows, "Alder,3,", "Birch,4,")
+    set_price(flows, 5)
+    before, price = PRICES[source]
+    due = f"x.Invoice | times: {price}"
+    paid, entered = {"variable": ("due", "due"), "inline": (due, due), "mixed": ("due", due)}.get(use, ("due", "due"))
+    body = [put("due", f"{{= {due} =}}")] * (use != "inline")
+    body += [put("total", "{= total | plus: due =}")] * (use != "inline")
+    body += [
+        inbox.post(f"{{{{ {paid} }}}}"),
+        ITS_SCAN,
+        append(f"{{{{ {entered} }}}};"),
+        step("file.read", "src: last.scan"),
+    ]
+    if use == "read by the item":
+        before, body = [], before + body
+    loop = each("rows", *body, label=NAME, params="once: true")
+    first = flows.run(
+        steps(READ, *before, put("total", "0"), loop, append("total {{ total }}"), read("end.scan", "end"))
+    )
+    scan(flows, "Alder")
+    scan(flows, "Birch")
+    return first
+
+
+@pytest.mark.parametrize("source", PRICES)
+@pytest.mark.parametrize("use", ["variable", "inline", "mixed", "read by the item"])
+@pytest.mark.parametrize("goes_on", ["at once", "by a resume", "by a retry"])
+def test_an_item_is_finished_with_the_price_that_it_has_looked_up_and_sent(flows, inbox, source, use, goes_on):
+    first = priced(flows, inbox, source, use)
+    set_price(flows, 7)
+    asking = flows.retry(first)
+    assert "sent something for Alder" in asking.summary.question.message
+    if goes_on != "by a resume":
+        scan(flows, "last")
+    if goes_on != "by a retry":
+        scan(flows, "end")
+    result = flows.resume(asking, choice="sent")
+    scan(flows, "last")
+    scan(flows, "end")
+    if goes_on != "at once":
+        result = flows.resume(result) if goes_on == "by a resume" else flows.retry(result)
+    total = 0 if use == "inline" else 43
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "28"], f"15;28;total {total}")
+
+
+@pytest.mark.parametrize("source", PRICES)
+@pytest.mark.parametrize("choice", ["sent", "new"])
+def test_the_next_run_asks_about_a_changed_price_too(flows, inbox, source, choice):
+    priced(flows, inbox, source, "variable")
+    set_price(flows, 7)
+    scan(flows, "last")
+    scan(flows, "end")
+    result = flows.resume(flows.again(), choice=choice)
+    result = flows.resume(result, answer="retry") if choice == "new" else result
+    paid, register = (["15", "28"], "15;28;") if choice == "sent" else (["15", "21", "28"], "21;28;")
+    assert (result.status, inbox.received, flows.text("out.txt")[:6]) == ("success", paid, register)
+
+
+@pytest.mark.parametrize("use", ["variable", "read by the item"])
+def test_a_change_elsewhere_in_the_price_list_is_not_asked_about(flows, inbox, use):
+    first = priced(flows, inbox, "list", use)
+    set_price(flows, 5, note="b")
+    scan(flows, "last")
+    scan(flows, "end")
+    assert (flows.retry(first).status, inbox.received) == ("success", ["15", "20"])
+
+
+@pytest.mark.parametrize("first_change", ["fee", "row"])
+def test_a_correction_at_the_question_counts_from_the_next_item(flows, inbox, first_change):
+    rows(flows, "Alder,3,", "Birch,4,")
+    due = "{{ x.Invoice | times: fee }}"
+    loop = each("rows", inbox.post(due), ITS_SCAN, append(f"{due};"), label=NAME)
+    first = flows.run(steps(READ, loop), variables=inputs(fee="number"), inputs={"fee": 5})
+    rows(flows, f"Alder,{3 if first_change == 'fee' else 6},", "Birch,4,")
+    scan(flows, "Alder")
+    scan(flows, "Birch")
+    asking = flows.retry(first, inputs={"fee": 7 if first_change == "fee" else 5})
+    result = flows.resume(asking, choice="sent", variables={"fee": 9})
+    assert "has written out.txt with the old value" in result.summary.question.message
+    result = flows.resume(result, choice="keep")
+    assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "36"], "15;36;")

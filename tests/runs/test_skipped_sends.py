@@ -23,10 +23,10 @@ def test_also_when_an_earlier_try_of_its_block_was_refused(flows, skipped_in, am
         assert (retried.status, inbox.received) == ("success" if amount == 10 else "paused", ["A 10"])
 
 
-def test_the_question_tells_how_to_finish_an_item_with_the_global_that_was_sent(flows, inbox):
+def test_outside_a_loop_the_question_tells_how_to_finish_with_the_global_that_was_sent(flows, inbox):
     fee = "{{ _global.fee }}"
     flows.services.variables.set("fee", 2)
-    failed = flows.run(steps(each("[A]", inbox.post(fee), step("file.read", "src: gate.txt"), append(fee))))
+    failed = flows.run(steps(inbox.post(fee), step("file.read", "src: gate.txt"), append(fee)))
     (flows.folder / "gate.txt").write_text("open")
     flows.services.variables.set("fee", 3)
     asking = flows.retry(failed)

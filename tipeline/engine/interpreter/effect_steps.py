@@ -29,7 +29,6 @@ from tipeline.engine.files.changes import Change, changes_in
 from tipeline.engine.files.step_files import LISTING
 from tipeline.engine.files.write_locks import WriteConflict
 from tipeline.engine.host import JournalEntry
-from tipeline.engine.items.outer_values import single_outer_values
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.sessions import effect_in_place, stateful_among
 from tipeline.engine.state.shared import SharedState
@@ -388,8 +387,11 @@ class EffectSteps:
         origin: Row = {"step": step.identifier, "action": step.action_name}
         if execution.shown:
             origin["shown"] = execution.shown
-        if entry.kind == "external" and (outer := single_outer_values(execution, self._host.secrets)):
-            origin["outer values"] = outer
+        for item in self._lane.sending_items if entry.kind == "external" else ():
+            identifier, *values = item.about_send()
+            for kind, kept in zip(("outer values", "results"), values, strict=True):
+                if kept:
+                    origin.setdefault(kind, {})[identifier] = kept
         if (loop := execution.block.loop) and loop.labels.count("/") > 1:
             around = accumulate(f"/{key}" for key in loop.labels.split("/")[1:-1])
             origin["within"] = [self._journal.digest(labels.encode()) for labels in around]

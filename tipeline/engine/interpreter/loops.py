@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -22,7 +23,7 @@ from tipeline.engine.items.gone_items import GoneItems
 from tipeline.engine.items.journal_items import JournalItem, JournalItems, labelled
 from tipeline.engine.items.once import ItemRecognizer
 from tipeline.engine.items.outer_values import OuterValues
-from tipeline.engine.items.sent_values import SentValues
+from tipeline.engine.items.sent_values import SendingItem, SentValues
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.open_item import EarlierWork, OpenItem
 from tipeline.engine.state.shared import SharedState
@@ -150,11 +151,11 @@ class _LoopRun:
         self._claims = Claims(shared, lane, loops.journal_items, execution, self._recognizer, self._gone, loop)
         self._collected = CollectedValues(shared, lane, loops.edits, loops.approvals, execution)
         self._earlier_work = EarlierWork(loops.replay.cut_off, loops.prior.unreached, loops.edits.unmet)
-        self._sent = SentValues(shared, lane, loops.prior, loops.journal_items, execution)
         self._has_jumped = False
         if self._remembers:
             shared.adding_steps |= self._collected.adding_steps
         self._outer = OuterValues(shared, lane, loops.corrections, execution)
+        self._sent = SentValues(shared, lane, loops.prior, loops.journal_items, self._outer, execution)
         self._variables = _ItemVariables(lane, execution)
 
     def run(self) -> Value:
@@ -256,9 +257,9 @@ class _LoopRun:
             key, claim = self._claims.take(item)
         else:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not already_done else None)
-        as_sent: Row = {}
-        if self._may_have_effects and not (claim.refused or already_done):
-            item.value, as_sent = self._sent.values_for(item, key, claim.progress)
+        sending = SendingItem(self._sent, item, claim.progress) if self._sent.possible.senders else None
+        if sending and not (claim.refused or already_done):
+            sending.start(key)
             here.value = item.value
         block = self._block("item", item.key, here, item.value, item.index)
         if claim.refused:
@@ -282,7 +283,11 @@ class _LoopRun:
             self._lane.open_items.append(progress)
         assert self._carried
         try:
-            with self._outer.as_seen_by(item), self._outer.replaced(as_sent), self._carried.during(item):
+            with (
+                self._outer.as_seen_by(item),
+                sending.during() if sending else nullcontext(),
+                self._carried.during(item),
+            ):
                 before = self._collected.state() if progress and self._loop.once else None
                 if progress:
                     progress.on_update_kept = partial(self._collected.put_back, self._collected.state())

@@ -162,6 +162,8 @@ class Steps:
                 self._lane.origins.acted(execution, [name], [name])
                 self._shared.outdated_files.discard([name])
         else:
+            if self._lane.sending_items:
+                value = self._lane.as_sent(execution, name, value)
             if self._lane.derivations.is_needed:
                 self._lane.derivations.note_result(execution, name)
             execution.block.scope.assign(name, value)

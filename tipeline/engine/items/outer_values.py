@@ -10,7 +10,6 @@ from functools import lru_cache
 
 from tipeline.engine.basics.arguments import destination_of
 from tipeline.engine.basics.frames import Execution
-from tipeline.engine.basics.scope import SecretTracker
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.items.journal_items import JournalItem
 from tipeline.engine.state.lane import Lane
@@ -43,7 +42,7 @@ class OuterValues:
         if item.already_done or self._shared.config.preview:
             return item.saw
         if self._kept is None or self._kept[0] != self._corrections.count:
-            values = {name: self._scope[name] for name in self._names if self._can_keep(name)}
+            values = {name: self._scope[name] for name in self.names if self._can_keep(name)}
             keys = [self._keep_long(name, values.pop(name)) for name in list(values) if self._is_long(values[name])]
             keys += [self._keep(values)] if values else []
             self._kept = (self._corrections.count, " ".join(keys) or None)
@@ -52,7 +51,7 @@ class OuterValues:
     @contextmanager
     def as_seen_by(self, item: JournalItem) -> Iterator[None]:
         then = {name: value for key in (item.saw or "").split() for name, value in self._values(key).items()}
-        now = {name: self._scope[name] for name in self._names if name in then and name in self._scope}
+        now = {name: self._scope[name] for name in self.names if name in then and name in self._scope}
         if not now:
             yield
             return
@@ -65,21 +64,21 @@ class OuterValues:
 
     @contextmanager
     def replaced(self, values: Row) -> Iterator[None]:
-        """Gives one item these values. A correction during the item stays."""
+        """Gives one item these values. A correction of one of them counts from the next item on."""
         now = {name: self._scope[name] for name in values}
-        self._set(values)
-        try:
-            yield
-        finally:
-            self._set({name: value for name, value in now.items() if self._scope.get(name) is values[name]})
+        with self._corrections.deferred(values):
+            self._set(values)
+            try:
+                yield
+            finally:
+                self._set(now)
 
     def _set(self, values: Row) -> None:
-        if values:
-            self._scope.update(values)
-            self._kept = None
+        self._scope.update(values)
+        self._kept = None
 
     @property
-    def _names(self) -> list[str]:
+    def names(self) -> list[str]:
         return _outer_names(self._loop.site.step)
 
     def _values(self, key: str) -> Row:
@@ -121,21 +120,6 @@ class OuterValues:
         around = [place.block.steps for place in self._loop.lineage() if place.block.kind in ("item", "pass")]
         grows = any(name in {destination_of(step), *names_set(step)} & names_read(step) for step in descend(around[-1]))
         return not (grows or _holds_handle(value))
-
-
-def single_outer_values(execution: Execution, secrets: SecretTracker) -> dict[str, Row]:
-    """For each labelled loop around a step, the outer values that are not lists, objects or secrets."""
-    found = {}
-    for block in (place.block for place in execution.lineage() if place.block.kind == "item"):
-        assert block.owner
-        loop = block.owner.site.step
-        values = ((name, block.scope.get(name)) for name in _outer_names(loop) if name in block.scope)
-        found[loop.identifier] = {
-            name: value
-            for name, value in values
-            if not (isinstance(value, list | dict | Handle) or secrets.hides(name) or secrets.knows(value))
-        }
-    return {loop: values for loop, values in found.items() if values}
 
 
 @lru_cache(maxsize=256)

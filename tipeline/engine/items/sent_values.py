@@ -1,141 +1,291 @@
-"""A half-done item whose row or inputs have changed since it sent something: the rest is to agree with the send."""
+"""A half-done item whose values have changed since it sent something: the rest is to agree with the send."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 from tipeline.engine.basics.control_flow import Canceled, Paused
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.remembered import ItemProgress
 from tipeline.engine.effects.prior_effects import PriorEffects
+from tipeline.engine.host import JournalEntry
 from tipeline.engine.items.journal_items import JournalItem, JournalItems
+from tipeline.engine.items.outer_values import OuterValues
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
-from tipeline.sdk import Choice, Effect, Question, Row, Value, display
+from tipeline.sdk import Choice, Handle, Question, Row, Value, display
 from tipeline.workflow.data_flow import (
     columns_updated,
     fields_tested,
     fields_used,
+    influenced_by,
     names_read,
     names_set,
-    with_conditions,
 )
-from tipeline.workflow.model import LOOPS, Step, descend
+from tipeline.workflow.model import GLOBAL
+from tipeline.workflow.numbering import counters_in
+from tipeline.workflow.sends import Sends, calculates, possible_sends
 from tipeline.workflow.serialization import unpack
+from tipeline.workflow.templates import Reference
 
 _CHOICES = [
     Choice("sent", "Finish it with the values that were sent"),
     Choice("new", "Use the new values, and ask whether to send again"),
 ]
+_MOST_PARTS = 200
+"""Each send keeps its own copy of the values, so a larger list or object is not kept."""
 
 
 class SentValues:
+    """What the items of one loop share."""
+
     def __init__(
-        self, shared: SharedState, lane: Lane, prior: PriorEffects, journal_items: JournalItems, loop: Execution
+        self,
+        shared: SharedState,
+        lane: Lane,
+        prior: PriorEffects,
+        journal_items: JournalItems,
+        outer: OuterValues,
+        loop: Execution,
     ) -> None:
-        self._shared = shared
-        self._lane = lane
+        self.shared = shared
+        self.lane = lane
+        self.outer = outer
+        self.loop = loop
+        self.possible = possible_sends(loop.site.step)
         self._prior = prior
         self._journal_items = journal_items
-        self._journal = shared.host.journal
-        self._loop = loop
 
-    def values_for(self, item: JournalItem, key: bytes | None, progress: ItemProgress | None) -> tuple[Value, Row]:
-        """The item's value, and outer variables to replace. Asks before the item's first step, since any step may
-        note what is sent.
-        """
-        is_replay = self._lane.timeline.replaying
-        if not (item.is_retried or progress or is_replay):
-            return item.value, {}
-        entry = self._lane.entries.entry(self._loop, f"as sent{self._loop.retries}{item.key}", "reads")
-        if own := self._journal.own.get(entry.address):
-            kept = self._journal.data(own)
-            return _with(item.value, kept["cells"]), kept["outer"]
-        sends, then = ([], None) if is_replay else self._earlier_sends(item, progress)
-        cells, outer = (self._cells_as_sent(item, sends, then), self._outer_as_sent(sends)) if sends else ({}, {})
-        if not (cells or outer):
-            return item.value, {}
-        message = f"An earlier run has sent something for {item.label}, or may have, and its values have changed since."
-        (row,), scope = item.as_rows(), self._loop.block.scope
-        rows = [row | cells | outer, row | {name: scope[name] for name in outer}]
-        try:
-            question = Question("sent with other values", message, _CHOICES, rows)
-            if self._lane.questions.choose(self._loop, question) == "new":
-                return item.value, {}
-        except (Paused, Canceled):  # A run that is canceled while it waits may never come back to the item.
-            if key and progress:
-                self._shared.host.memory.release(key, progress)
-            raise
-        self._lane.entries.write(entry, {"cells": cells, "outer": outer})
-        return _with(item.value, cells), outer
-
-    def _earlier_sends(self, item: JournalItem, progress: ItemProgress | None) -> tuple[list[Row], Value]:
+    def earlier_sends(self, item: JournalItem, progress: ItemProgress | None) -> tuple[list[Row], Value]:
         """The outcomes of the item's sends, and the item's value at that time."""
         if progress and progress.listing:
             sends = [unpack(step.outcome) for step in progress.steps if step.kind == "external"]
             return sends, unpack(progress.listing.value)
-        sends = self._prior.sends_of(f"{self._loop.block.labels}/{item.key}")
-        return sends, self._journal_items.earlier_value(self._loop, item.key) if sends else None
+        sends = self._prior.sends_of(f"{self.loop.block.labels}/{item.key}")
+        return sends, self._journal_items.earlier_value(self.loop, item.key) if sends else None
 
-    def _cells_as_sent(self, item: JournalItem, sends: list[Row], then: Value) -> Row:
+    def is_kept(self, name: str, value: Value) -> bool:
+        """Whether a send keeps this value. Of a table that only serves to calculate with, the results are enough."""
+        is_needed = not isinstance(value, list | dict) or name in self._used_directly or name.startswith(GLOBAL)
+        return is_needed and _is_small(value)
+
+    @cached_property
+    def followed(self) -> set[str]:
+        """The variables and globals that may go into a send. Running numbers and balances have their own rules."""
+        step, workflows = self.loop.site.step, self.shared.config.workflows
+        counters = counters_in(workflows)
+        written = {name for workflow in workflows for one in workflow.steps() for name in names_set(one)}
+        references = (reference for one in self.possible.behind for _, reference in one.reads())
+        globals_ = {".".join(map(str, reference[:2])) for reference in references if f"{reference[0]}." == GLOBAL}
+        running = step.carried.union(*counters.files.values(), *counters.globals.values())
+        return (self.possible.names | (globals_ - written)) - influenced_by(running, [self.loop.site.workflow])
+
+    @cached_property
+    def _used_directly(self) -> set[str]:
+        """The variables that a send may depend on, and that more than a calculation for a send reads."""
+        sends = self.possible
+        steps = (step for step in sends.others if step not in sends.behind or not calculates(step))
+        return set[str]().union(*map(names_read, [*sends.senders, *steps])) & sends.names
+
+
+class SendingItem:
+    """Notes the values that go into an item's sends, and compares them with those of an earlier run.
+
+    The row and the outer variables are compared before the item's first step, since any step may note what is sent.
+    What the item looks up or calculates is compared as soon as it is known. The user is asked once for the item.
+    """
+
+    def __init__(self, values: SentValues, item: JournalItem, progress: ItemProgress | None) -> None:
+        self._values = values
+        self._item = item
+        self._progress = progress
+        self._lane = values.lane
+        self._loop = values.loop
+        self._scope = values.loop.block.scope
+        self._journal = values.shared.host.journal
+        self._is_again = item.is_retried or progress is not None
+        self._choice: str | None = None
+        self._outer: Row = {}
+        self._results: Row = {}
+        self._open = ExitStack()
+
+    def start(self, key: bytes | None) -> None:
+        """Gives the item the cells that it has sent, if the user wants that."""
+        if not (self._is_again or self._lane.timeline.replaying):
+            return
+        item = self._item
+        if own := self._journal.own.get(self._choice_entry().address):
+            kept = self._journal.data(own)
+            self._choice, cells, self._outer = kept.get("choice", "sent"), kept["cells"], kept["outer"]
+        elif self._lane.timeline.replaying or not self._earlier[0]:
+            return
+        else:
+            cells, outer = self._cells_as_sent(), self._outer_as_sent(is_chosen=False)
+            if not (cells or outer):
+                return
+            (row,) = item.as_rows()
+            try:
+                self._ask(self._loop, row | cells | outer, row | {name: self._scope[name] for name in outer})
+            except (Paused, Canceled):  # A run that is canceled while it waits may never come back to the item.
+                if key and self._progress:
+                    self._values.shared.host.memory.release(key, self._progress)
+                raise
+            cells, self._outer = (cells, self._outer_as_sent(is_chosen=True)) if self._choice == "sent" else ({}, {})
+            self._note_choice(cells, self._outer)
+        item.value = item.value | cells if cells else item.value
+
+    @contextmanager
+    def during(self) -> Iterator[None]:
+        with self._open:
+            self._replace_outer(self._outer)
+            self._lane.sending_items.append(self)
+            self._open.callback(self._lane.sending_items.pop)
+            yield
+
+    def as_sent(self, execution: Execution, name: str, value: Value) -> Value:
+        """The value to go on with, for a variable that a step is about to set or a global that it has read."""
+        step, is_global = execution.site.step, name.startswith(GLOBAL)
+        if name not in self._values.followed or execution.block.scope is not self._scope or step.action.updates:
+            return value
+        if not (is_global or self._is_once_an_item(execution)) or not self._values.is_kept(name, value):
+            return value
+        key = name if is_global else f"{step.identifier} {name}"
+        if self._is_again or self._lane.timeline.replaying or execution.block.already_done:
+            value = self._compared(execution, key, name, value)
+        self._results[key] = value
+        return value
+
+    def about_send(self) -> tuple[str, Row, Row]:
+        """The loop's identifier, and the outer values and the results that a send keeps for a later run."""
+        secrets, values = self._values.shared.host.secrets, self._values
+        outer = {name: self._scope.get(name) for name in values.outer.names if name in self._scope}
+        outer = {name: value for name, value in outer.items() if values.is_kept(name, value)}
+        outer, results = (
+            {
+                key: value
+                for key, value in found.items()
+                if not (secrets.hides(key.rpartition(" ")[2]) or secrets.knows(value) or secrets.secrets_in(value))
+            }
+            for found in (outer, self._results)
+        )
+        return self._loop.site.step.identifier, outer, results
+
+    def _compared(self, execution: Execution, key: str, name: str, value: Value) -> Value:
+        entry = self._lane.entries.entry(execution, f"as sent {name}", "reads")
+        is_done = execution.block.already_done
+        if known := self._journal.own.get(entry.address) or (is_done and self._journal.inherited.get(entry.address)):
+            kept = self._journal.data(known)
+        elif is_done or self._lane.timeline.replaying or self._choice == "new" or key not in self._then("results"):
+            return value
+        else:
+            then = _with_parts(value, self._then("results")[key], self._sends.shared_parts(name))
+            if display(then) == display(value):
+                return value
+            kept = {"value": then, "outer": {}}
+            if self._choice is None:
+                self._ask(execution, *({"Variable": name, "Value": one} for one in (then, value)))
+                self._note_choice({}, {})
+                if self._choice == "new":
+                    return value
+                kept["outer"] = self._outer_as_sent(is_chosen=True)
+        self._lane.entries.write(entry, kept)
+        self._replace_outer(kept["outer"])
+        return kept["value"]
+
+    def _ask(self, execution: Execution, then: Row, now: Row) -> None:
+        label = self._item.label
+        message = f"An earlier run has sent something for {label}, or may have, and its values have changed since."
+        question = Question("sent with other values", message, _CHOICES, [then, now])
+        self._choice = self._lane.questions.choose(execution, question)
+
+    def _note_choice(self, cells: Row, outer: Row) -> None:
+        self._lane.entries.write(self._choice_entry(), {"choice": self._choice, "cells": cells, "outer": outer})
+
+    def _choice_entry(self) -> JournalEntry:
+        return self._lane.entries.entry(self._loop, f"as sent{self._loop.retries}{self._item.key}", "reads")
+
+    def _replace_outer(self, values: Row) -> None:
+        if values:
+            self._open.enter_context(self._values.outer.replaced(values))
+
+    def _is_once_an_item(self, execution: Execution) -> bool:
+        """Whether no inner loop repeats the step."""
+        blocks = (place.block for place in execution.lineage())
+        return next(block for block in blocks if block.kind in ("item", "pass")).owner is self._loop
+
+    @cached_property
+    def _earlier(self) -> tuple[list[Row], Value]:
+        return self._values.earlier_sends(self._item, self._progress)
+
+    @cached_property
+    def _sends(self) -> Sends:
+        outcomes = self._earlier[0]
+        identifiers = {str(outcome.get("step")) for outcome in outcomes}
+        has_read_files = any(outcome.get("inputs") for outcome in outcomes)
+        return Sends(self._loop.site.step, identifiers, has_read_files=has_read_files)
+
+    def _then(self, kind: str) -> Row:
+        loop = self._loop.site.step.identifier
+        return {name: value for sent in self._earlier[0] for name, value in sent.get(kind, {}).get(loop, {}).items()}
+
+    def _cells_as_sent(self) -> Row:
         """The changed cells that went into a send and that another step uses too, as they were."""
-        if not (isinstance(then, dict) and isinstance(item.value, dict)):
+        then, now, loop, sends = self._earlier[1], self._item.value, self._loop.site.step, self._sends
+        if not (isinstance(then, dict) and isinstance(now, dict)):
             return {}
-        variable = self._loop.site.step.fixed.get("current_item")
-        behind = self._steps_behind(sends)
-        uses = [fields_used(steps, variable) for steps in (behind, self._other_steps(sends))]
-        deciding = fields_tested(self._loop.site.step.body, list(filter(_calculates, behind)), variable)
-        marks = columns_updated(step for workflow in self._shared.config.workflows for step in workflow.steps())
+        variable = loop.fixed.get("current_item")
+        uses = [fields_used(steps, variable) for steps in (sends.behind, sends.others)]
+        deciding = fields_tested(loop.body, list(filter(calculates, sends.behind)), variable)
+        workflows = self._values.shared.config.workflows
+        marks = columns_updated(step for workflow in workflows for step in workflow.steps())
         return {
             name: cell
             for name, cell in then.items()
-            if name in item.value and display(cell) != display(item.value[name])
+            if name in now and display(cell) != display(now[name])
             if (column := name.strip().casefold()) not in marks
             if column in deciding or all(used is None or column in used for used in uses)
         }
 
-    def _outer_as_sent(self, sends: list[Row]) -> Row:
-        """The same for variables from outside the loop, such as a fee that is an input."""
-        scope, loop = self._loop.block.scope, self._loop.site.step.identifier
-        behind, conditions = self._steps_behind(sends), with_conditions(self._loop.site.step.body)
-        uses = [set[str]().union(*map(names_read, steps)) for steps in (behind, self._other_steps(sends))]
-        uses[0].update(*(names for step, names in conditions if step in behind and _calculates(step)))
-        then = {name: value for sent in sends for name, value in sent.get("outer values", {}).get(loop, {}).items()}
-        return {
-            name: value
-            for name, value in then.items()
-            if name in scope and display(value) != display(scope.get(name)) and all(name in used for used in uses)
-        }
+    def _outer_as_sent(self, *, is_chosen: bool) -> Row:
+        """The same for variables from outside the loop, such as a fee that is an input.
 
-    def _other_steps(self, sends: list[Row]) -> list[Step]:
-        """The steps that have not sent. A loop around a send counts, since it hands its list on to other steps."""
-        identifiers = {outcome.get("step") for outcome in sends}
-        return [
-            step
-            for step in descend(self._loop.site.step.body)
-            if step.action_name in LOOPS or all(one.identifier not in identifiers for one in descend([step]))
-        ]
-
-    def _steps_behind(self, sends: list[Row]) -> list[Step]:
-        """The steps that have sent, and those before them whose results or files may have gone into that."""
-        body = list(descend(self._loop.site.step.body))
-        identifiers = {outcome.get("step") for outcome in sends}
-        found = [step for step in body if step.identifier in identifiers]
-        if len(found) < len(identifiers):  # It was sent by a sub-workflow, or by a step that has been renamed since.
-            found += [step for step in body if step.action_name == "subtask.exec" or _has(step, Effect.EXTERNAL)]
-        has_read_files = any(outcome.get("inputs") for outcome in sends)
-        needed, conditions = set[str](), dict(with_conditions(self._loop.site.step.body))
-        for step in reversed(body[: max(map(body.index, found), default=-1) + 1]):
-            if step in found or names_set(step) & needed or (has_read_files and _has(step, Effect.FILES)):
-                found.append(step)
-                needed |= names_read(step) | (conditions.get(step, set()) if _calculates(step) else set())
+        A changed list or object is a reason to ask only if a send reads it, since the item may have taken another entry
+        from it. Once the user has chosen, the unchanged variables are given too, so that a correction passes them by.
+        """
+        found, sends = {}, self._sends
+        for name, then in self._then("outer values").items():
+            is_asked_at_a_result = isinstance(then, list | dict) and not is_chosen
+            parts = sends.shared_parts(name, sends.senders if is_asked_at_a_result else None)
+            if parts and name in self._scope:
+                self._scope.share(name)
+                value = _with_parts(self._scope[name], then, parts)
+                if is_chosen or display(value) != display(self._scope[name]):
+                    found[name] = value
         return found
 
 
-def _has(step: Step, effect: Effect) -> bool:
-    return step.action.effect_of(step.fixed) is effect
+def _with_parts(now: Value, then: Value, parts: set[Reference]) -> Value:
+    """The present value, with these parts as they were."""
+    if not parts:
+        return now
+    if () in parts or not (isinstance(now, dict) and isinstance(then, dict)):
+        return then
+    return now | {
+        key: _with_parts(now[key], value, {part[1:] for part in parts if part[0] == key.strip().casefold()})
+        for key, value in then.items()
+        if key in now
+    }
 
 
-def _calculates(step: Step) -> bool:
-    """Whether a test around the step decides a value. A test around a send only decides that it is sent."""
-    return bool(names_set(step)) and not _has(step, Effect.EXTERNAL)
-
-
-def _with(value: Value, cells: Row) -> Value:
-    return value | cells if cells else value
+def _is_small(value: Value) -> bool:
+    """Whether the value is plain data of at most `_MOST_PARTS` parts."""
+    waiting, left = [value], _MOST_PARTS
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list | dict):
+            if (left := left - len(part)) < 0:
+                return False
+            waiting += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, Handle) or (isinstance(part, str | bytes) and len(part) > 50 * _MOST_PARTS):
+            return False
+    return True

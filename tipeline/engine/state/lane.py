@@ -60,6 +60,13 @@ class CarriedCheck(Protocol):
     def confirm_recalculating(self, execution: Execution, earlier: Row) -> None: ...
 
 
+class SendCheck(Protocol):
+    """Keeps the rest of an open item in line with what the item has sent."""
+
+    def as_sent(self, execution: Execution, name: str, value: Value) -> Value: ...
+    def about_send(self) -> tuple[str, Row, Row]: ...
+
+
 class Lane:
     """One line of execution: its ticks and deadlines, its current step, and all that is open around that step.
 
@@ -82,6 +89,8 @@ class Lane:
         """The open items of loops that remember their items, outermost first."""
         self.carried: list[CarriedCheck] = []
         """One for each open item, outermost first."""
+        self.sending_items: list[SendCheck] = []
+        """One for each open item that may send, outermost first."""
         self.effect_count = 0
         """The steps so far that change files, write a global or send something, replayed steps too."""
         self.global_writes: Counter[str] = Counter()
@@ -93,6 +102,12 @@ class Lane:
 
     def item_keys(self) -> list[str]:
         return [item.key.hex() for item in self.open_items]
+
+    def as_sent(self, execution: Execution, name: str, value: Value) -> Value:
+        """The value that the step is to give a variable, or to see for a global."""
+        for item in self.sending_items:
+            value = item.as_sent(execution, name, value)
+        return value
 
     def sleep(self, seconds: float) -> None:
         self.timeline.sleep(0 if self._is_preview else seconds)

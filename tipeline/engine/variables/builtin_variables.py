@@ -101,7 +101,8 @@ class BuiltinVariables:
                 self._shared.guard.require("secret", name)
             return found
 
-        return self._once_a_step(f"{GLOBAL}{name}", read)
+        value, execution = self._once_a_step(f"{GLOBAL}{name}", read), self._lane.current
+        return self._lane.as_sent(execution, f"{GLOBAL}{name}", value) if execution else value
 
     def _env(self, scope: Scope, key: str, file: str | None = None) -> Value:
         def fetch() -> tuple[Value, bool]:

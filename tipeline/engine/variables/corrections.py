@@ -34,18 +34,19 @@ class Corrections:
         self._lane = lane
         self._approvals = approvals
         self._builtins = builtins
-        self._waiting: Row | None = None
+        self._deferred: list[tuple[Collection[str] | None, Row]] = []
+        """For each open `deferred`, its names and the corrections that wait for it."""
         self.count = 0
         self.unsettled: list[_Correction] = []
         """While there are unsettled corrections, no step may run before `settle`."""
 
     def apply(self, variables: Row) -> None:
         """Assign each variable in the outermost open workflow that knows the variable's name."""
-        if self._waiting is not None:
-            self._waiting |= variables
-            return
         scopes = self._lane.open_scopes()
         for name, value in variables.items():
+            if held := [waiting for names, waiting in self._deferred if names is None or name in names]:
+                held[-1][name] = value
+                continue
             scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
             before = scope.get(name)
             scope.assign(name, value)
@@ -148,14 +149,13 @@ class Corrections:
         return found
 
     @contextmanager
-    def deferred(self) -> Iterator[None]:
-        """Hold corrections back while a retry goes through an item that is done."""
-        outer, self._waiting = self._waiting, {}
+    def deferred(self, names: Collection[str] | None = None) -> Iterator[None]:
+        """Hold back the corrections of these variables, or of all, while an item has to keep its values."""
+        self._deferred.append((names, {}))
         try:
             yield
         finally:
-            waiting, self._waiting = self._waiting, outer
-            if waiting:
+            if waiting := self._deferred.pop()[1]:
                 self.apply(waiting)
 
 

@@ -28,7 +28,7 @@ NO_AMOUNT = (
 )
 MINUS = "sql: 'SELECT SUM(Qty - Returned) AS n FROM rows', rows: [{Qty: 9, Returned: -2}]"
 FILES = {
-    "swapped": "Date,n\n02/11/2026,1\n03/11/2026,2\n11/04/2026,4\n05/11/2026,8\n16/11/2026,32\n",
+    "swapped": "Date,n\n2026-11-02,1\n2026-11-03,2\n2026-04-11,4\n2026-11-05,8\n2026-11-16,32\n",
     "year": "Date,n\n02/11/2026,1\n03/11/2026,2\n04/11/2025,4\n05/11/2026,8\n16/11/2026,32\n",
     "undated": "Date,Name,n\n02/11/2026,A,1\n03/11/2026,B,2\n,C,4\n05/11/2026,D,8\n16/11/2026,E,32\n",
 }

@@ -39,6 +39,13 @@ ASKING = {
     "forgotten": (FORGOTTEN, total("rows | sum: 'Amount'"), "skip", "150"),
     "forgotten, in a step": (FORGOTTEN, math("sum"), "skip", "150"),
     "currencies": (MIXED, math("sum"), "ignore", "12"),
+    "units": ("Distance,Unit\n5,km\n7,miles\n", total("rows | sum: 'Distance'"), "ignore", "12"),
+    "unit of a factor": (
+        "Distance,Unit,Rate per mile\n10,km,0.5\n",
+        total("rows[0].Distance | times: rows[0]['Rate per mile']"),
+        "multiply",
+        "5",
+    ),
     "spelling": (JOBS + "J-5,Birch Inn Ltd,1\n", total(f"{BIRCH} | sum: 'Amount'"), "same", "101"),
     "no customer": (JOBS + "J-5,,1\n", total(f"{BIRCH} | sum: 'Amount'"), "skip", "100"),
 }

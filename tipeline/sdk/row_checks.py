@@ -31,8 +31,10 @@ class RowChecks(Protocol):
     def marked_answer(self, row: Row, name: str) -> Value:
         """This gives the row's text as what its column shows it to be. See `yes_no.marked_answers`."""
 
-    def confirm_product(self, factors: Sequence[tuple[str, Value]], constants: Collection[float]) -> None:
-        """These named values and typed numbers are multiplied. It asks about miles times a rate per km."""
+    def confirm_product(
+        self, factors: Sequence[tuple[str, Value]], constants: Collection[float], rows: Sequence[Value]
+    ) -> None:
+        """Named values from these rows, and typed numbers, are multiplied. It asks about miles times a rate per km."""
 
     def confirm_hole(self, row: Row, name: str) -> None:
         """A mail prints this empty cell. It asks if the other rows have a value there."""

@@ -1,15 +1,15 @@
 """The currency of the amounts in a table: as they were read, or in another column."""
 
-import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeAlias, cast
 
 from tipeline.sdk import Choice, Context, Field, Question, Row, Value, currency_columns, display
 from tipeline.sdk.currencies import UNITS, Unit, currency_of, with_unit, without_unit
-from tipeline.sdk.currency_columns import currencies_in, is_counted, is_in_own_currency
+from tipeline.sdk.currency_columns import currencies_in, is_in_own_currency
 from tipeline.sdk.shared_help import with_help
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.names import columns_named, find_column, match_keys
+from tipeline.tables.common.unit_columns import unit_column, units_in
 from tipeline.tables.layout.groups import GROUP
 
 Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(advanced=True)]
@@ -17,12 +17,6 @@ Currencies: TypeAlias = Annotated[Literal["ask", "separate", "ignore"], Field(ad
 currencies_help = with_help(
     currencies="Where a column shows that a total would mix currencies or units: keep them separate, or ignore that."
 )
-
-_UNIT = re.compile(r"units?( of measure)?|uom|(mengen)?einheit|me|unité|unidad|eenheid", re.IGNORECASE)
-_MEASURE = re.compile(r"dist|mileage|length|volume|duration|strecke|länge|gewicht|dauer", re.IGNORECASE)
-_MEASURES = {"km", "mi", "mile", "m", "cm", "kg", "g", "t", "lb", "l", "ml", "litre", "h", "hr", "hour", "min", "day",
-             "box", "boxe", "case", "pack", "pallet", "dozen", "karton"}  # fmt: skip
-"""A column of business units has none of these."""
 
 
 class _KeepingCurrencies:
@@ -74,12 +68,11 @@ def grouping(
 
 def _unit_to_group_by(run: Context, rows: list[Row], by: list[str], amounts: Sequence[str], rule: str) -> list[str]:
     """A column such as Unit, if a total of quantities would otherwise add miles to kilometres."""
-    column = next(filter(_UNIT.fullmatch, rows[0] if rows else ()), None)
-    if column is None or rule == "ignore" or column in columns_named(by, rows):
+    found = ((name, column) for name in columns_named(amounts, rows) if (column := unit_column(rows, name)))
+    quantity, column = next(found, ("", ""))
+    if not column or rule == "ignore" or column in columns_named(by, rows):
         return []
-    quantity = next((name for name in columns_named(amounts, rows) if is_counted(name) or _MEASURE.search(name)), None)
-    units = [display(row.get(column)).strip(" .").casefold().removesuffix("s") for row in rows]
-    if not (quantity and _MEASURES.intersection(units) and (mixed := _mixed_group(rows, by, units))):
+    if not (mixed := _mixed_group(rows, by, units_in(rows, column))):
         return []
     if rule == "ask":
         names = listed([display(row[column]) for row in mixed.values()])

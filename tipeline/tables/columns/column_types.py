@@ -11,6 +11,7 @@ from tipeline.sdk.number_parser import Mark
 from tipeline.tables.columns import date_columns, money, number_columns, percentages
 from tipeline.tables.columns.directions import stated_figures
 from tipeline.tables.columns.missing_years import with_title_year, with_years
+from tipeline.tables.columns.swapped_dates import SwappedDates
 from tipeline.tables.columns.text_column import Readings, Style, TextColumn
 from tipeline.tables.common import dates
 from tipeline.tables.common.cell_values import native
@@ -42,6 +43,7 @@ class Typist:
         totals: Sequence[int] = (),
     ) -> None:
         self._ask, self._titles, self._totals = ask, titles, totals
+        self._swapped = SwappedDates(ask) if ask else None
         self._starts: Sequence[Value] = ()
         """The dates of the last column with a heading such as From."""
         self.currencies: dict[TextColumn, str] = {}
@@ -155,6 +157,8 @@ class Typist:
                 labels = {order: f"{text} is {date_columns.spelled(day)}" for order, day in meanings.items()}
                 order = self._chosen(self._ask, DATE_ORDER, column, text, ORDER_NAMES, labels)
         days = readings.values(order)
+        if self._swapped and order != "ymd" and not self._given.order:
+            days = self._swapped.settled(column, days)
         return date_columns.with_centuries(column, days, self._starts, self._ask) if self._ask else days
 
     @staticmethod

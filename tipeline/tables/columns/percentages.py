@@ -6,6 +6,7 @@ from statistics import median
 
 from tipeline.sdk import Value, display, number_parser
 from tipeline.tables.columns.text_column import TextColumn
+from tipeline.tables.common.measures import per_unit
 from tipeline.tables.common.questions import Asker
 
 _SHARE = re.compile(
@@ -21,6 +22,8 @@ def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Va
     """What shows 8% is 0.08, also where the cell holds 8."""
     formats = column.grid.percents.get(column.place, {})
     if not formats and "%" not in "".join(column.texts):
+        if _RATE.search(column.name) and per_unit(column.name):
+            return _in_pounds(column, values, ask)
         return _on_one_scale(column, values, ask)
     values = list(values)
     shares, bare = list[int](), list[int]()
@@ -77,6 +80,19 @@ def _on_one_scale(column: TextColumn, values: list[Value], ask: Asker) -> list[V
     topic = f"{'percent' if places < 0 else 'fractions'} in “{column.name}”"
     changed = set(doubtful if ask(topic, message, choices, sorted(rows)) == "percent" else ())
     return [shifted(value, places) if at in changed else value for at, value in enumerate(values)]
+
+
+def _in_pounds(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
+    """Among rates such as 0.45 and 0.2, a rate of 60 may have been typed in pence or cents."""
+    figures = {at: value for at, value in enumerate(values) if type(value) in (int, float) and value > 0}
+    small, large = [at for at in figures if figures[at] < 1], [at for at in figures if 10 <= figures[at] < 100]
+    if not large or len(small) < len(large) or len(small) + len(large) < len(figures):
+        return values
+    first, rows = values[large[0]], sorted(column.body[at] for at in (*large[:7], *small[:3]))
+    message = f"{column.where(first)} stands among rates such as {display(values[small[0]])}. What does it mean?"
+    choices = {"convert": f"{display(shifted(first, -2))}: it is in pence or cents", "keep": display(first)}
+    changed = set(large if ask(f"pence in “{column.name}”", message, choices, rows) == "convert" else ())
+    return [shifted(value, -2) if at in changed else value for at, value in enumerate(values)]
 
 
 def shifted(number: float, places: int) -> float:

@@ -57,6 +57,10 @@ def per_unit(text: str) -> str:
     return found[1] if (found := _PER.search(text)) else "hour" if "hourly" in plain(text).split() else ""
 
 
+def is_rate(heading: str) -> bool:
+    return _OF_A_RATE.search(heading) is not None
+
+
 def unit_note(column: str) -> str:
     """The name under which a run notes the unit of a column whose figures no longer show it."""
     return f"{column} (unit)"
@@ -77,7 +81,7 @@ def units_stated_in(text: str) -> list[str]:
 
 def measure_in(heading: str) -> Measure | None:
     """This gives the unit of a heading such as Hours or Weight (kg). A heading such as Cost per km has none."""
-    if _OF_A_RATE.search(heading):
+    if is_rate(heading):
         return None
     if (brackets := re.search(r"[(\[]([^()\[\]]+)[)\]]", heading)) and (measure := measure_of(brackets[1])):
         return measure

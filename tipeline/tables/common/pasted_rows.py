@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.series import is_date
 from tipeline.tables.common.grid import listed
+from tipeline.tables.common.names import match_key
 from tipeline.tables.common.repeated_runs import repeated_runs
 from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.words import plain, subject_of
@@ -46,7 +47,7 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
     for name in rows[0] if rows else ():
         if name == "File" or not _holds_references(name, [row.get(name) for row in sample]):
             continue
-        cells = [cell if type(cell := row.get(name)) in (str, int) else "" for row in rows]
+        cells = [str(cell).strip().casefold() if type(cell := row.get(name)) in (str, int) else "" for row in rows]
         counts = Counter(cells)
         filled = len(cells) - counts.pop("", 0)
         if len(counts) == len(rows):
@@ -58,11 +59,16 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
         copies = {}
         for at, cell in enumerate(cells):
             first = firsts.setdefault(cell, at)
-            if first != at and cell != "" and rows[at] | {"File": None} == rows[first] | {"File": None}:
+            if first != at and cell != "" and _content(rows[at]) == _content(rows[first]):
                 copies[at] = first
         if copies and len(counts) >= (filled - len(copies)) * _UNIQUE_SHARE:
             return Pasted(name, copies)
     return Pasted("", copies) if (copies := repeated_runs(rows)) else None
+
+
+def _content(row: Row) -> Row:
+    """What two rows share that read the same, whoever has typed them."""
+    return {name: match_key(cell) for name, cell in row.items() if name != "File"}
 
 
 def names_each_row(rows: list[Row], name: str) -> bool:

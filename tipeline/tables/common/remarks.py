@@ -11,6 +11,7 @@ from tipeline.tables.common.void_marks import is_void_mark
 _UNHEADED = re.compile(r"Column [A-Z]{1,3}")
 _OVER_NOTES = re.compile(r"(notes?|remarks?|comments?|bemerkung(en)?|notiz|remarques?|notas?)", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]{2}")
+_NO_ACRONYM = re.compile(r"[^\W\d_]{4}(?:[^\W\d_]| [^\W\d_]{2})|[^\W\d_]{2} [^\W\d_]{4}")
 _MOST_REMARKS = 5
 _SHORT_NOTE = 3
 REMARK_CHOICES = {"count": "Yes: it counts", "leave": "No: leave it out"}
@@ -24,7 +25,7 @@ def lone_remarks(cells: Sequence[Value], *, has_heading: bool = False) -> dict[s
             found.setdefault(cell.strip(), []).append(at)
     count = sum(cell not in (None, "") for cell in cells)
     if has_heading or len(found) > _MOST_REMARKS or count > max(len(cells) // 2, 1):
-        found = {text: places for text, places in found.items() if text.isupper() and re.search(r"[^\W\d_]{5}", text)}
+        found = {text: places for text, places in found.items() if text.isupper() and _NO_ACRONYM.search(text)}
         if len(found) > _MOST_REMARKS or sum(map(len, found.values())) > max(len(cells) // 5, 1):
             return {}
     return found

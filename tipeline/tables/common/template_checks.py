@@ -13,7 +13,8 @@ from tipeline.tables.common.remarks import places_to_leave, remarks_in
 from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, confirm_skipping
 from tipeline.tables.common.run_tables import KnownTable, RunTables
 from tipeline.tables.common.sought_keys import respelled
-from tipeline.tables.common.unit_products import confirm_product
+from tipeline.tables.common.unit_columns import first_of_each_unit, stated_units, unit_column
+from tipeline.tables.common.unit_products import confirm_adding_units, confirm_product
 
 _SAMPLE = 100
 _MOST_PRODUCTS = 10_000
@@ -48,6 +49,9 @@ class TemplateChecks:
         places = [table.places[id(row)] for row in rows]
         if is_sum and len(table.rows) >= FEWEST_ROWS and (empty := _forgotten(table, name).intersection(places)):
             confirm_skipping(run, table.rows, name, sorted(empty), answers)
+        if column := unit_column(rows, name):
+            firsts = [places[at] for at in first_of_each_unit(rows, column)]
+            confirm_adding_units(run, table.rows, name, column, firsts, answers)
         if remarks := table.once("remarks", lambda: remarks_in(run, table.rows)):
             added = set(places)
             if left := places_to_leave(run, table.rows, remarks, answers, lambda own: not added.isdisjoint(own)):
@@ -55,11 +59,11 @@ class TemplateChecks:
                 rows = [table.rows[at] for at in places]
         if not (pasted := table.once("pasted", lambda: pasted_in(table.rows))):
             return rows
-        firsts: dict[int, int] = {}
+        originals: dict[int, int] = {}
         for number, at in enumerate(places):
-            firsts.setdefault(pasted.copies.get(at, at), number)
-        if len(firsts) < len(rows) and counts_once(run, table.rows, pasted, answers):
-            return [rows[number] for number in firsts.values()]
+            originals.setdefault(pasted.copies.get(at, at), number)
+        if len(originals) < len(rows) and counts_once(run, table.rows, pasted, answers):
+            return [rows[number] for number in originals.values()]
         return rows
 
     def cells_to_add(self, cells: list[Value], *, is_sum: bool = True) -> list[Value]:
@@ -89,11 +93,14 @@ class TemplateChecks:
 
         return table.once(("answers", name), marked).get(row[name], row[name])
 
-    def confirm_product(self, factors: Sequence[tuple[str, Value]], constants: Collection[float]) -> None:
+    def confirm_product(
+        self, factors: Sequence[tuple[str, Value]], constants: Collection[float], rows: Sequence[Value]
+    ) -> None:
         figures = [(name, figure if type(figure) in (int, float) else None) for name, figure in factors]
-        if (product := (*figures, *constants)) not in self._products:
+        stated = stated_units(rows)
+        if (product := (*figures, *constants, *stated)) not in self._products:
             run, answers, _ = self._step()
-            confirm_product(run, figures, constants, answers, "formula")
+            confirm_product(run, figures, constants, answers, "formula", stated)
             if len(self._products) < _MOST_PRODUCTS:
                 self._products.add(product)
 

@@ -135,9 +135,10 @@ def compile_expression(expression: Expression, *, marked: bool = False) -> Evalu
 
 def _first_factor(first: FirstFactor) -> Evaluate:
     plain, factors = compile_expression(first.plain), [compile_expression(each) for each in first.factors]
+    rows = [compile_expression(each) for each in first.rows]
 
     def evaluate(names: Names) -> Value:
-        first.confirm([factor(names) for factor in factors])
+        first.confirm([factor(names) for factor in factors], [row(names) for row in rows])
         return plain(names)
 
     return evaluate

@@ -13,19 +13,22 @@ from tipeline.sdk.row_checks import row_checks
 class FirstFactor(Expression):
     """The value at the start of `row.Miles | times: row.Rate`, which also knows the other factors."""
 
-    __slots__ = ("constants", "factors", "names", "plain")
+    __slots__ = ("constants", "factors", "names", "plain", "rows")
 
-    def __init__(self, plain: Expression, factors: dict[str, Expression], constants: list[float]) -> None:
+    def __init__(self, plain: Expression, factors: dict[str, expressions.Path], constants: list[float]) -> None:
         super().__init__(plain.token)
         self.plain, self.names, self.factors, self.constants = plain, list(factors), list(factors.values()), constants
+        rows = (type(path)(path.token, path.path[:-1]) for path in self.factors if len(path.path) > 1)
+        self.rows = list({str(row): row for row in rows}.values())
+        """The rows that the factors are cells of."""
 
     def evaluate(self, context: RenderContext) -> object:
-        self.confirm([factor.evaluate(context) for factor in self.factors])
+        self.confirm(*([each.evaluate(context) for each in paths] for paths in (self.factors, self.rows)))
         return self.plain.evaluate(context)
 
-    def confirm(self, values: list[Value]) -> None:
+    def confirm(self, values: list[Value], rows: list[Value]) -> None:
         if checks := row_checks():
-            checks.confirm_product(list(zip(self.names, values, strict=True)), self.constants)
+            checks.confirm_product(list(zip(self.names, values, strict=True)), self.constants, rows)
 
     def children(self) -> list[Expression]:
         return [self.plain]
@@ -34,7 +37,7 @@ class FirstFactor(Expression):
 def watch_product(formula: expressions.FilteredExpression) -> None:
     factors = {_name(path): path for path in _factors(formula) if isinstance(path, expressions.Path)}
     if len(factors) > 1:
-        formula.left = FirstFactor(formula.left, dict(factors), list(_constants(formula)))
+        formula.left = FirstFactor(formula.left, factors, list(_constants(formula)))
 
 
 def _name(path: expressions.Path) -> str:

@@ -102,7 +102,7 @@ class LostRows:
     def _changes(
         self,
         place: _Place,
-        cells: Iterable[str],
+        cells: Iterable[Value],
         result: list[Row],
         answer: Callable[[_Tables], list[Row]],
         places: list[int],
@@ -115,7 +115,9 @@ class LostRows:
                     return True
         return False
 
-    def confirm_joins(self, *, has_asked_for_prices: bool) -> None:
+    def confirm_joins(
+        self, result: list[Row], answer: Callable[[_Tables], list[Row]], *, has_asked_for_prices: bool
+    ) -> None:
         for own, other, is_kept, is_first in self._sides():
             table, rows = own[0][0], self._tables[own[0][0]]
             users = [
@@ -124,8 +126,9 @@ class LostRows:
             is_used = users or any(each.is_star for each in self._tree.find_all(exp.Select))
             if not is_used or any(map(self._allows_for_empty, (*own, *other))):
                 continue
-            for _, name in own:
-                confirm_empty_keys(self._run, rows, name, self._answers, table)
+            for place in own:
+                is_idle = partial(self._is_never_used, place, result, answer)
+                confirm_empty_keys(self._run, rows, place[1], self._answers, table, is_idle)
             if is_kept or has_asked_for_prices or len(rows) < FEWEST_ROWS:
                 continue
             by_day = len(own) > 1 and all(map(self._has_plain_keys, (*own, *other)))
@@ -142,6 +145,11 @@ class LostRows:
                 )
                 topic, choices = f"{table} without a match in {other[0][0]}", {"skip": "Leave such rows out"}
                 answer_about(self._run, topic, message, choices, rows, places, self._answers)
+
+    def _is_never_used(self, place: _Place, result: list[Row], answer: Callable[[_Tables], list[Row]], at: int) -> bool:
+        """Whether the row is left out whichever key it has, as by a WHERE. With many keys, that is not tried."""
+        keys = dict.fromkeys(cell for row in self._tables[place[0]] if not is_blank(cell := row.get(place[1])))
+        return len(keys) <= _MOST_PROBED_ROWS and not self._changes(place, keys, result, answer, [at])
 
     def _sides(self) -> Iterator[tuple[list[_Place], list[_Place], bool, bool]]:
         """For each side of a join: its keys, the other's, whether it keeps all its rows and whether it comes first."""

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from sqlglot import exp
 
 from tipeline.actions.table.sql.parsing import call, function_name, is_aggregate
+from tipeline.actions.table.sql.row_numbers import RowNumbers
 from tipeline.actions.table.sql.sources import QuerySource, home_of, sources_of
 from tipeline.sdk import Choice, Context, Question
 from tipeline.tables.common.words import subject_of
@@ -32,7 +33,7 @@ def watch_totals(tree: exp.Expr, tables: dict[str, list[str]]) -> None:
 
 class _Watcher:
     def __init__(self, tables: dict[str, list[str]]) -> None:
-        self._tables, self._numbers = tables, count()
+        self._tables, self._numbers, self._rows = tables, count(), RowNumbers(tables)
 
     def is_joined(self, query: exp.Expr | None) -> bool:
         sources = sources_of(query, self._tables) if query else []
@@ -49,7 +50,7 @@ class _Watcher:
             term
             for total in totals
             if _KINDS.get(function_name(total)) == "total"
-            for term in _terms(total.expressions[0])
+            for term in terms_of(total.expressions[0])
         ]
         # Totals of two tables side by side cannot both be meant for each match.
         strict = len({homes[0] for term in summed if len(homes := _homes(term, sources)) == 1}) > 1
@@ -64,7 +65,7 @@ class _Watcher:
                 if rows := self._counted(select, whole.parent.alias if whole.parent else "", are_all_counts):
                     checks.append(("groups" if group else "count", "COUNT(*)", exp.convert(1), rows))
             else:
-                for term in list(_terms(total.expressions[0])) if kind == "total" else total.expressions:
+                for term in list(terms_of(total.expressions[0])) if kind == "total" else total.expressions:
                     for name, rows in self._origins(select, [term], kind, strict and kind == "total"):
                         checks.append(
                             (kind, f"{'COUNT' if kind == 'count' else f'the {kind}'} of “{name}”", term, rows)
@@ -97,16 +98,16 @@ class _Watcher:
         amount = next((name for name in names if subject_of(name) == "money"), None)
         strict = len(homes) == 1 and (strict or (amount is not None and kind != "count"))
         own = {each.name.lower() for each in _columns(whole) if home_of(each, sources) == last}
-        inner = self._opened(sources[last])
+        inner = self._rows.opened(sources[last])
         found: list[tuple[str, _Rows]] = []
         if inner and self.is_joined(inner):
             made = [each for name in sorted(own) for each in sources[last].columns[name]]
-            for part in [[term] for term in _terms(made[0])] if len(made) == 1 and kind == "total" else [made]:
+            for part in [[term] for term in terms_of(made[0])] if len(made) == 1 and kind == "total" else [made]:
                 for _, rows in list(self._origins(inner, part, kind, strict)):
-                    found.append((amount or names[0], [self._handed_out(inner, row) for row in rows]))
+                    found.append((amount or names[0], [self._rows.handed_out(inner, row) for row in rows]))
         if not found and len(sources) > 1:
-            found = [(amount or names[0], self._rows(select, [last]))]
-        before = self._rows(select, range(last)) if found and not strict else []
+            found = [(amount or names[0], self._rows.of(select, [last]))]
+        before = self._rows.of(select, range(last)) if found and not strict else []
         yield from ((name, before + rows) for name, rows in found if rows and (strict or len(before) == last))
 
     def _counted(self, select: exp.Expr, heading: str, is_alone: bool) -> _Rows:
@@ -121,39 +122,10 @@ class _Watcher:
         is_plain = (
             isinstance(query, exp.Select) and not any(map(is_aggregate, query.walk())) and not query.args.get("group")
         )
-        if is_plain and self.is_joined(query) and (inner := self._opened(sources[at])):
-            return [self._handed_out(inner, row) for row in self._counted(inner, heading, is_alone)]
+        if is_plain and self.is_joined(query) and (inner := self._rows.opened(sources[at])):
+            return [self._rows.handed_out(inner, row) for row in self._counted(inner, heading, is_alone)]
         is_for_pairs = len({each.table or each.name for each in sources}) == 1
-        return self._rows(select, [at]) if (named or is_alone) and not is_for_pairs else []
-
-    def _rows(self, select: exp.Expr, places: Sequence[int]) -> _Rows:
-        """Without those of sources that have no such numbers."""
-        rows: _Rows = []
-        for source in map(sources_of(select, self._tables).__getitem__, places):
-            if source.table:
-                rows.append(exp.column("_rowid_", source.name, quoted=True))
-            elif source.query:
-                inner = self._opened(source) or self._replaced(source, exp.select("*").from_(source.node.copy()))
-                rows.append(self._handed_out(inner, exp.Window(this=call("row_number"), over="OVER")))
-        return rows
-
-    def _opened(self, source: QuerySource) -> exp.Select | None:
-        """Its SELECT, which can be given more columns."""
-        query = source.query
-        if not isinstance(query, exp.Select) or query.args.get("distinct"):
-            return None
-        if not source.definition:
-            return query
-        return None if source.definition.alias_column_names else self._replaced(source, query.copy())
-
-    def _replaced(self, source: QuerySource, select: exp.Select) -> exp.Select:
-        source.node.replace(select.subquery(exp.to_identifier(source.name or None, quoted=True), copy=False))
-        return select
-
-    def _handed_out(self, select: exp.Select, row: exp.Expr) -> exp.Expr:
-        name = f"_row{next(self._numbers)}"
-        select.append("expressions", exp.alias_(row, name))
-        return exp.column(name)
+        return self._rows.of(select, [at]) if (named or is_alone) and not is_for_pairs else []
 
 
 def _counts_rows(total: exp.Expr) -> bool:
@@ -166,13 +138,13 @@ def _whole(total: exp.Expr) -> exp.Expr:
     return _whole(outer) if isinstance(outer, exp.Filter | exp.Window) and total.arg_key == "this" else total
 
 
-def _terms(node: exp.Expr) -> Iterator[exp.Expr]:
+def terms_of(node: exp.Expr) -> Iterator[exp.Expr]:
     """What a total adds up."""
     if isinstance(node, exp.Add | exp.Sub | exp.Paren):
         for part in node.iter_expressions():
-            yield from _terms(part)
+            yield from terms_of(part)
     elif function_name(node) == "round":
-        yield from _terms(node.expressions[0])
+        yield from terms_of(node.expressions[0])
     else:
         yield node
 

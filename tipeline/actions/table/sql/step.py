@@ -50,6 +50,7 @@ def query(
         currencies: When a total would mix currencies, the run asks. With ignore, it adds them up.
         repeated_rows: When a join makes a total take in a row twice, the run asks. With count, it counts each time.
     """
+    from tipeline.actions.table.sql.doubled_keys import DoubledKeys
     from tipeline.actions.table.sql.doubts import settle_zeros
     from tipeline.actions.table.sql.empty_factors import confirm_empty_factors
     from tipeline.actions.table.sql.empty_tables import with_expected_columns
@@ -57,6 +58,7 @@ def query(
     from tipeline.actions.table.sql.joined_keys import repeated_key, settle_similar_keys
     from tipeline.actions.table.sql.lost_rows import LostRows
     from tipeline.actions.table.sql.mixed_totals import MixedTotals, confirm_mixing
+    from tipeline.actions.table.sql.mixed_units import confirm_unit_totals
     from tipeline.actions.table.sql.odd_cells import OddCells
     from tipeline.actions.table.sql.parsing import parsed
     from tipeline.actions.table.sql.pasted_totals import without_pasted_rows
@@ -89,6 +91,7 @@ def query(
         settle_similar_keys(tree, named, headings, keys)
     confirm_units(run, tree, named, headings, answers)
     spell_out_cases(tree)
+    doubled = DoubledKeys(tree, named, headings)
     odd = OddCells(tree, named, headings, bindings or [])
     odd.settle(run, answers)
     odd.mark_strays()
@@ -107,6 +110,10 @@ def query(
     result, functions = answer(named)
     if functions.repeats.doubtful:
         confirm_repeats(run, functions.repeats.doubtful[0], repeated_key(tree, named, headings))
+    elif repeated_rows == "ask" and doubled.has_doubled_a_row(
+        lambda probe: _answer(run, probe, ["own"], Tables(named, sql, given.columns), bindings or [])[0]
+    ):
+        confirm_repeats(run, "the result", repeated_key(tree, named, headings))
     confirm_empty_factors(run, functions.empty_factors, named, answers or {})
     unpriced = {}
     if outer := with_outer_joins(tree, headings, named):
@@ -115,10 +122,11 @@ def query(
         unasked = {column: found for column, found in unpriced.items() if column not in functions.empty_factors}
         confirm_empty_factors(run, unasked, named, answers or {})
     lost = LostRows(run, tree, named, headings, answers)
-    lost.confirm_joins(has_asked_for_prices=bool(unpriced))
+    lost.confirm_joins(result, lambda filled: answer(filled)[0], has_asked_for_prices=bool(unpriced))
     lost.confirm_figures(result, lambda filled: answer(filled)[0])
     lost.confirm_dates(result, lambda filled: answer(filled)[0])
     if mixed:
+        confirm_unit_totals(run, tree, named, headings, lambda alone: answer(alone)[0], answers)
         mixed.check(run, functions.watched, lambda alone: answer(alone)[1].watched)
         if result and units.clash:
             confirm_mixing(run, f"The query would add up {' and '.join(units.clash)}.", [])

@@ -7,6 +7,7 @@ from sqlglot import exp
 from tipeline.actions.table.sql.joined_keys import origins
 from tipeline.sdk import Context, Row, Value
 from tipeline.tables.common.names import columns_of
+from tipeline.tables.common.unit_columns import stated_units
 from tipeline.tables.common.unit_products import confirm_product
 
 
@@ -27,6 +28,7 @@ def confirm_units(
         found = (places[place] for place in origins(factor.unnest(), headings) if place in places)
         return [(name, _first_figure(rows, name)) for rows, name in found]
 
+    named = {column.name.lower() for column in tree.find_all(exp.Column)}
     for product in tree.find_all(exp.Mul):
         whole: exp.Expr = product
         while outer := whole.find_ancestor(exp.Mul, exp.Div):
@@ -35,7 +37,10 @@ def confirm_units(
             continue
         constants = [float(each.name) for each in whole.find_all(exp.Literal) if each.is_number]
         factors = [column for factor in _factors(product) for column in columns(factor)]
-        confirm_product(run, factors, constants, answers, "query")
+        homes = {table for factor in _factors(product) for table, _ in origins(factor.unnest(), headings)}
+        stated = stated_units(row for table, rows in tables.items() if table.lower() in homes for row in rows)
+        unused = [(column, unit) for column, unit in stated if column.lower() not in named]
+        confirm_product(run, factors, constants, answers, "query", unused)
 
 
 def _factors(node: exp.Expr) -> list[exp.Expr]:

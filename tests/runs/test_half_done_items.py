@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from tests.runs.steps import append, approval, each, fail, inputs, put, read, say, step, steps
+from tests.runs.test_approvals import decide
 from tests.runs.test_items import NEXT, READ, SCAN, once, rows, scan
 
 OPEN = step("table.filter", 'rows: "{= rows =}", where: row.State == empty', "destination: rows")
@@ -237,3 +238,15 @@ def test_a_row_that_a_retry_has_written_anew_is_not_written_again_by_the_next_ru
     flows.retry(first, inputs={"broken": False})
     scan(flows)
     assert (flows.again().status, flows.text("out.txt")) == ("success", "B;A;")
+
+
+def test_a_row_that_another_run_has_saved_since_this_one_opened_the_workbook_is_not_missed(flows):
+    book(flows)
+    actions = steps(BOOK, approval("Go?", more="when: waits"), once(ADD, SCAN), SAVE)
+    flows.run(actions, variables=inputs(waits="boolean"), inputs={"waits": True})
+    assert flows.again(inputs={"waits": False}).status == "partial"
+    scan(flows)
+    asking = decide(flows)
+    assert "book.xlsx" in asking.summary.question.message
+    result = flows.retry(asking, inputs={"waits": False})
+    assert (result.status, names_in_book(flows)) == ("success", ["A"])

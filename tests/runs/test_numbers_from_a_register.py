@@ -111,9 +111,12 @@ def test_a_global_that_is_saved_after_the_send_is_not_given_out_again(flows, inb
     assert (flows.resume(flows.retry(failed), answer="skip").status, inbox.received) == ("success", ["101,A", "102,B"])
 
 
-def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flows, inbox, register):
+@pytest.mark.parametrize("is_entered_first", [False, True])
+def test_after_an_undo_a_run_asks_before_it_gives_out_a_number_that_was_sent(flows, inbox, register, is_entered_first):
+    if is_entered_first:
+        flows.write(steps(each("names", *DRAW, ENTER, inbox.post("{{ n }},{{ x }}"))), variables=inputs(names="array"))
     flows.services.runs.undo(flows.again(inputs={"names": ["A"]}).identifier)
-    assert "has sent numbers" in flows.again(inputs={"names": ["B"]}).summary.question.message
+    assert "have sent numbers" in flows.again(inputs={"names": ["B"]}).summary.question.message
     register.write_text("No,Name\n100,Old\n101,A\n")
     assert (flows.again(inputs={"names": ["B"]}).status, inbox.received) == ("success", ["101,A", "102,B"])
 

@@ -107,3 +107,14 @@ def test_a_resume_and_a_retry_of_the_finishing_run_do_not_count_it_either(flows)
     scan(flows)
     failed = flows.resume(flows.again(inputs={"broken": True}))
     assert (flows.retry(failed, inputs={"broken": False}).status, flows.text("total.txt")) == ("success", "0")
+
+
+@pytest.mark.parametrize(("choice", "total"), [("out", "0"), ("in", "200")])
+def test_a_total_that_an_undone_run_has_sent_is_asked_about(flows, inbox, choice, total):
+    body = [inbox.post("{{ x }}"), put("total", "{= total | plus: x =}"), append("{{ x }};"), read("gate", "gate")]
+    loop = each("[200]", *body, params="once: true", more="onError: nextItem")
+    first = flows.run(steps(put("total", "0"), loop, inbox.post("total {{ total }}")))
+    flows.services.runs.undo(first.identifier)
+    (flows.folder / "gate").touch()
+    assert flows.resume(flows.again(), choice=choice).status == "success"
+    assert (inbox.received, flows.text("out.txt")) == (["200", "total 200", f"total {total}"], "200;")

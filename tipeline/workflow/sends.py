@@ -26,7 +26,7 @@ class Sends:
         ]
         """The steps that have not sent. A loop around a send counts, since it hands its list on to other steps."""
         if identifiers is None or len(self.senders) < len(identifiers):  # A sub-workflow, or a step since renamed.
-            self.senders += [step for step in body if step.action_name == "subtask.exec" or _has(step, Effect.EXTERNAL)]
+            self.senders += filter(may_send, body)
         self.behind = list(self.senders)
         """The senders, and the steps before them whose results or files may have gone into a send."""
         self.names = set[str]()
@@ -47,6 +47,10 @@ class Sends:
 @lru_cache(maxsize=256)
 def possible_sends(loop: Step) -> Sends:
     return Sends(loop)
+
+
+def may_send(step: Step) -> bool:
+    return step.action_name == "subtask.exec" or _has(step, Effect.EXTERNAL)
 
 
 def calculates(step: Step) -> bool:

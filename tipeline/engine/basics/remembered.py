@@ -101,6 +101,8 @@ class ItemProgress(msgspec.Struct):
     """None once the user has said that the item is to stay as it is."""
     counted: dict[str, str] = {}
     """The places of the steps that have added the item to a total or a list, each with the run that did so."""
+    undone_counts: list[str] = []
+    """Those places whose run has been undone since. A total that it wrote is gone, but not one that it sent."""
 
 
 class HalfDone(msgspec.Struct):

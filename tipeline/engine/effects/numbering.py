@@ -104,13 +104,13 @@ class Numbering:
                 draw.digest = None
 
     def confirm(self, execution: Execution) -> None:
-        """Ask before sending a number again. An undo puts a register back, but the numbers that were sent remain."""
+        """Ask before a number is given out again. An undo puts a register back, but not the numbers that were sent."""
         for source, _ in self._open_draws(execution):
             if not (isinstance(source, Path) and (last := self._volume.digest(source))):
                 continue
             if run := self._host.memory.undone_sender(str(source), last, source.stat().st_size):
                 message = (
-                    f"The run {run} has sent numbers, and its undo has taken them out of {source.name}. "
+                    f"The run {run} may have sent numbers that its undo has taken out of {source.name}. "
                     "To keep them from being given out again, cancel this run and enter them by hand."
                 )
                 question = Question("undone numbers", message, [Choice("again", "Give them out again")])

@@ -6,6 +6,7 @@ That is right for a workbook as it was first read. A workbook that is read anew 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from tipeline.engine.basics.arguments import handles_among
@@ -214,6 +215,8 @@ class WorkbookEdits:
                 reason = None
             elif content != edit.content:
                 reason = "was done and saved by an earlier run, with other values than it has now"
+            elif self._shared.volume.digest(Path(path)) != handle.opened_from[path]:
+                reason = None  # The other run may have saved it since this run opened the file. The save will ask.
             else:
                 reason = TAKEN_OUT if is_there(self._shared, self._lane, execution, arguments) is False else None
             is_in = not (reason and self._lane.questions.ask_changed(execution, entry, reason))

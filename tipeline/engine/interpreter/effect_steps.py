@@ -167,7 +167,6 @@ class EffectSteps:
                 self._approvals.confirm_unchanged(execution)
                 self._globals.confirm(execution)
                 self._numbering.confirm_resuming(execution)
-            if kind == "external":
                 self._numbering.confirm(execution)
             if kind in ("files", "external") and self._lane.derivations.is_needed:
                 self._own_writes.confirm(execution, execution.arguments)

@@ -291,6 +291,7 @@ class _LoopRun:
                 before = self._collected.state() if progress and self._loop.once else None
                 if progress:
                     progress.on_update_kept = partial(self._collected.put_back, self._collected.state())
+                    progress.counts_again = partial(self._collected.counts_again, item)
                 totals = self._collected.totals() if progress and not claim.progress else {}
                 goes_on = self._pass(block, lambda: self._settle(item, block, progress, before))
                 if progress and block.status == "failed" and totals and progress.starts_anew():

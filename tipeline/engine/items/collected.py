@@ -1,6 +1,6 @@
 """What the items of a loop that remembers them add to a total or a list, for a step after the loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from tipeline.sdk import Choice, Question, Value
 from tipeline.workflow.checks import has_effect, may_have_effect
 from tipeline.workflow.data_flow import called_by, collected_by, influenced_by, names_read, names_set, with_conditions
 from tipeline.workflow.model import Step, descend
+from tipeline.workflow.sends import may_send
 
 _CHOICES = [Choice("later", "It is not done: the next run looks at it again"), Choice("done", "It is done")]
 _FAILED_CHOICES = [Choice("out", "Take it out of this run's total"), Choice("in", "Count it in both runs")]
@@ -102,6 +103,18 @@ class CollectedValues:
                 value, size = before[name]
                 scope[name] = value[:size] if isinstance(value, list) else value
 
+    def counts_again(self, item: JournalItem, adding: Execution) -> bool:
+        """An undone run has added the half-done item to a total. Ask if that total was sent, and so still stands."""
+        users = _users_of_results(self._shared, self._loop, with_finally=True, names=[_target(adding.site.step)])
+        if not (sender := next(filter(may_send, users), None)):
+            return True
+        message = (
+            f"An earlier run has counted {item.label} in “{_target(adding.site.step)}”, for “{sender.name}”. That run "
+            "has been undone, but what it sent could not be. Does the item count in this run's total too?"
+        )
+        choices = [Choice("out", "No: leave it out of this run's total"), Choice("in", "Yes: count it in both runs")]
+        return self._lane.questions.choose(adding, Question("counted before", message, choices, item.as_rows())) == "in"
+
     @cached_property
     def _totals(self) -> dict[str, bool]:
         """What items are added to before its first effect, each with whether it only grows at its end."""
@@ -164,9 +177,15 @@ def user_of_results(
     shared: SharedState, loop: Execution, *, with_finally: bool, names: Iterable[str] = ()
 ) -> Step | None:
     """The first step after the loop that writes or sends what its items have collected, in these or any variables."""
+    return next(_users_of_results(shared, loop, with_finally=with_finally, names=names), None)
+
+
+def _users_of_results(
+    shared: SharedState, loop: Execution, *, with_finally: bool, names: Iterable[str]
+) -> Iterator[Step]:
     places, workflows = list(loop.lineage()), shared.config.workflows
     later = [step for place in places for step in place.block.steps[place.position + 1 :]]
     later += workflows[0].sections["finally"] if with_finally else []
     outputs = (names_set(place.site.step) for place in places if place.site.step.action_name == "subtask.exec")
     collected = influenced_by(set(names or collected_by(loop.site.step)).union(*outputs), workflows)
-    return next((step for step in descend(later) if may_have_effect(step) and names_read(step) & collected), None)
+    return (step for step in descend(later) if may_have_effect(step) and names_read(step) & collected)

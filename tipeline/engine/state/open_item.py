@@ -52,8 +52,11 @@ class OpenItem:
         self._start = len(block.place)
         self._listing = listing
         self._once = once
-        self._counted_before = stored.counted if stored else {}
+        self._counted_before = dict(stored.counted) if stored else {}
         self._counted = dict(self._counted_before)
+        self._undone_counts = stored.undone_counts if stored else []
+        self.counts_again: Callable[[Execution], bool] = lambda _: True
+        """Whether a step adds the item to a total, although an undone run has done that. It may ask the user."""
         self.key = key
         self.tick = block.tick
         self.is_done = False
@@ -156,6 +159,8 @@ class OpenItem:
     def count(self, execution: Execution) -> bool:
         """The step is about to add the item to a total. Returns whether a run that came to its end has done that."""
         place = self.place(execution)
+        if place in self._undone_counts and place in self._counted_before and self.counts_again(execution):
+            del self._counted_before[place], self._counted[place]
         if self._once or self.has_effects() or _leads_to_effect(execution):
             self._counted.setdefault(place, self._id)
         return place in self._counted_before

@@ -1,5 +1,7 @@
 """The items of loops with `once`, in the database."""
 
+from typing import Literal
+
 import msgspec
 from peewee import fn
 
@@ -244,15 +246,19 @@ class ItemStorage:
         for step in progress.steps:
             if step.kind != "files" or (not self._was_cleared_away(step, progress) and self._keep_file_changes(step)):
                 steps.append(msgspec.structs.replace(step, handed_on=step.handed_on or step.run not in self._chain))
-        counted = {place: run for place, run in progress.counted.items() if self._has_reported(run)}
-        return msgspec.structs.replace(progress, steps=steps, counted=counted)
+        reports = {place: self._report_of(run) for place, run in progress.counted.items()}
+        counted = {place: run for place, run in progress.counted.items() if reports[place]}
+        undone = [place for place, report in reports.items() if report == "undone"]
+        return msgspec.structs.replace(progress, steps=steps, counted=counted, undone_counts=undone)
 
-    def _has_reported(self, identifier: str) -> bool:
-        """Whether that run reached the steps after its loops. False in this run's chain: a retry recounts those."""
+    def _report_of(self, identifier: str) -> Literal["made", "undone"] | None:
+        """None if that run has not reached the steps after its loops, or is in this run's chain, which recounts."""
         if identifier in self._chain:
-            return False
+            return None
         run = standing_retry(identifier) or RunRecord.get_or_none(RunRecord.identifier == identifier)
-        return run is None or (run.status == "completed" and run.undone_at is None)
+        if run and run.status != "completed":
+            return None
+        return "undone" if run and run.undone_at else "made"
 
     def _was_cleared_away(self, step: DoneStep, progress: ItemProgress) -> bool:
         """Whether the step only created files that its run later deleted, as Finally does. Such a step runs again."""

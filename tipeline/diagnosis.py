@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tipeline.sdk.errors import DataError, StepError, nearest
+from tipeline.sdk.errors import DataError, StepError, nearest_file
 
 
 class Diagnosis(NamedTuple):
@@ -213,7 +213,7 @@ def _of_file(error: BaseException) -> _Advice | None:
 def _missing(path: Path) -> _Advice:
     message = f"{path.name} was not found."
     try:
-        similar = nearest(path.name, [entry.name for entry in islice(path.parent.iterdir(), 5000)])
+        similar = nearest_file(path.name, [entry.name for entry in islice(path.parent.iterdir(), 5000)])
     except OSError:
         return _Advice(message, f"The folder {path.parent} does not exist.", "Connect the drive, or correct the path.")
     if similar:

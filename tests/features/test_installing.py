@@ -165,3 +165,22 @@ def test_a_zip_that_is_no_workflow_is_refused(services, tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "MAX_PACKAGE_BYTES", 99)
     with pytest.raises(UserError, match="limit"):
         services.workflows.install(str(tmp_path / "b.zip"))
+
+
+def test_reloading_leaves_a_companion_file_that_only_its_users_have_changed(services, main):
+    letter = Path(services.workflows.install(main).folder) / "parts/letter.txt"
+    letter.write_text("Dear reader")
+    services.workflows.reload("Main", main)
+    assert [file.read_text() for file in letter.parent.iterdir()] == ["Dear reader"]
+
+
+def test_reloading_stops_if_a_companion_file_has_changed_in_both_places(services, main):
+    letter = Path(services.workflows.install(main).folder) / "parts/letter.txt"
+    letter.write_text("Dear reader")
+    saved_as(Path(main).parent / "parts/letter.txt", "Dear you")
+    with pytest.raises(UserError, match="differs from the installed"):
+        services.workflows.reload("Main", main)
+    assert letter.read_text() == "Dear reader"
+    letter.unlink()
+    services.workflows.reload("Main", main)
+    assert letter.read_text() == "Dear you"

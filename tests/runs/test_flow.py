@@ -321,3 +321,16 @@ def test_a_loop_that_is_tried_again_sends_no_pass_again(flows, inbox, label):
     inbox.answer = lambda body: 503 if inbox.attempts == ["A", "B"] else 200
     flows.run(steps(each("[A, B, C]", inbox.post("{{ x }}"), label=label, more="retry: {times: 1}")))
     assert inbox.attempts == ["A", "B", "B", "C"]
+
+
+@pytest.mark.parametrize(
+    "source", ["valueFromGlobal: vat", "valueFromEnv: UNSET", "valueFromGlobal: vat, required: true"]
+)
+def test_a_source_that_is_not_set_gives_no_zero(flows, source):
+    failed = flows.run(steps(say("{{ vat }}")), variables=f"[{{name: vat, type: number, {source}}}]")
+    assert (failed.status, "needs a value for “vat”" in failed.summary.error) == ("failed", True)
+
+
+def test_a_counter_starts_at_zero(flows):
+    actions = steps(put("_global.n", "{= n | plus: 1 =}"), say("{{ _global.n }}"))
+    assert flows.said(flows.run(actions, variables="[{name: n, type: number, valueFromGlobal: n}]")) == ["1"]

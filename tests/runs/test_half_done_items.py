@@ -250,3 +250,25 @@ def test_a_row_that_another_run_has_saved_since_this_one_opened_the_workbook_is_
     assert "book.xlsx" in asking.summary.question.message
     result = flows.retry(asking, inputs={"waits": False})
     assert (result.status, names_in_book(flows)) == ("success", ["A"])
+
+
+@pytest.mark.parametrize("stop", ["waits", "rejected"])
+def test_rows_that_a_stopped_retry_has_taken_out_are_not_forgotten(flows, stop):
+    scan(flows, "B")
+    scan(flows, "D")
+    body = [SCAN, approval("Go?", more="when: x == 'C'"), append("{{ x }};")]
+    first = flows.run(steps(once(*body, values="[A, B, C, D]")))
+    scan(flows, "A")
+    scan(flows, "C")
+    retry = flows.retry(first)
+    assert flows.text("out.txt") == "A;B;"
+    if stop == "rejected":
+        retry = decide(flows, approved=False)
+        assert (retry.status, "out.txt anew" in retry.summary.error) == ("failed", True)
+    asking = flows.again()
+    assert f"The run {retry.run_id} was writing a file anew" in asking.summary.question.message
+    flows.services.runs.cancel(asking.identifier)
+    flows.wait(asking.identifier)
+    if stop == "rejected":
+        flows.retry(retry)
+    assert (decide(flows).status, flows.text("out.txt")) == ("success", "A;B;C;D;")

@@ -150,6 +150,9 @@ class Memory(Protocol):
     def stopped_in(self, loop: str) -> StoppedRun | None:
         """A run that did items of that loop and has not come to its end, if no run has since."""
 
+    def unfinished_retry(self) -> str | None:
+        """A stopped retry that has rolled back what done items wrote, if no run has come to its end since."""
+
     def note_lost_writes(self) -> None:
         """What this run wrote to a file is gone, so later runs cannot trust that its items are marked."""
 

@@ -73,7 +73,7 @@ class Run:
         sources = SourceTables(shared, lane, overwrites)
         lost_writes = LostWrites(shared, lane)
         file_rollback = FileRollback(shared, lane, numbering, overwrites)
-        prior = PriorEffects(shared, lane, file_rollback)
+        self._prior = prior = PriorEffects(shared, lane, file_rollback)
         edits = WorkbookEdits(shared, lane, prior)
         replay = Replay(shared, lane, sources, prior, edits)
 
@@ -150,7 +150,7 @@ class Run:
         except Canceled as canceled:
             shared.host.journal.stops_at(canceled.tick)
             self._edits.run_ended(canceled.tick)
-            unsaved = self._edits.unsaved_error()
+            unsaved = self._edits.unsaved_error() or self._prior.unwritten_error()
             return AttemptResult("failed", fault=unsaved) if unsaved else AttemptResult("canceled")
         except Paused as question:
             return AttemptResult("paused", question)

@@ -37,11 +37,16 @@ class DataError(StepError):
     """A business failure: the data breaks a rule, so trying again cannot help until it is corrected."""
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], least_likeness: float = 0.6) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    matches = get_close_matches(name.casefold(), by_folded, n=1)
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=least_likeness)
     return by_folded[matches[0]] if matches else None
+
+
+def nearest_file(name: str, known: Iterable[str]) -> str | None:
+    """A shared ending makes any two short names look alike, such as rates.csv and register.csv."""
+    return nearest(name, known, 0.75)
 
 
 def choices_hint(name: str, known: Iterable[str], most: int = 15) -> str:

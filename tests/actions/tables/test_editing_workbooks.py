@@ -73,6 +73,8 @@ def test_changing_one_sheet_keeps_every_other_part_byte_for_byte(act, report, ac
 
 
 def test_writing_again_and_again_does_not_grow_the_file(act, report):
+    act.answers["other columns"] = "empty"
+
     def write():
         act("table.write", path=report, sheet="Data", rows=[{"Item": "Pen", "Day": date(2026, 3, 14)}])
         return report.read_bytes()

@@ -32,7 +32,7 @@ QUARTERS = ["Region", "Q1 Plan", "Q1 Actual", "Q2 Plan", "Q2 Actual"]
     ],
 )  # fmt: skip
 def test_headings_in_several_rows_are_joined(read, headings, names):
-    rows = read(headings.replace("|", "\n") + "\nNorth,1,2,3,4\nSouth,50,60,70,80\n")
+    rows = read(headings.replace("|", "\n") + "\nNorth,1,2,3,4\nSouth,50,60,70,80\n", answers={"figures in %": "keep"})
     assert rows == [dict(zip(names, row, strict=True)) for row in (["North", 1, 2, 3, 4], ["South", 50, 60, 70, 80])]
 
 

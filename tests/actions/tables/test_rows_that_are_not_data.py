@@ -50,7 +50,8 @@ SURE = {
     "|2026-03-03,c,5|!,Total,35",
     "headings of groups": "Item,Qty,Amount|!North,,|a,1,10|b,2,20|!Total North,3,30|!South,,|c,1,5|d,1,7"
     "|!Total South,2,12",
-    "pages": "!Sales report,,|Item,Qty,Amount|a,1,10|!Page 1 of 2,,||!Sales report,,|!ITEM,Qty,Amount|b,2,20",
+    "pages": "!Sales report,,|Item,Qty,Amount|a,1,10|!Page 1 of 2,,||!Sales report,,|!ITEM,Qty,Amount|b,2,20"
+    "|!Page 2 of 2,,",
     "data under the total": "Date,Text,Amount|2026-03-01,a,10|2026-03-02,b,20|!,Total,30|2026-03-03,c,5",
     "stars": "Kostenart,Text,Ist|420000,a,100|430000,b,50|!*,Personal,150|470000,c,20|!*,Raum,20|!**,Belastung,170",
     "profit": "Account,Amount|!North,|a,100|b,25|!Total North,125|!South,|c,31|d,9|!Total South,40|!Gross Profit,85",

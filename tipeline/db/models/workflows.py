@@ -35,7 +35,8 @@ class WorkflowRecord(HoldsDocument):
     platform = TextField(null=True)
     metadata = JSONField(default=dict)
     """`links`: the installed sub-workflow for each `path`. `installedFrom`: the workflow's file. `cameAlong`: the
-    workflow was installed together with a workflow that calls it.
+    workflow was installed together with a workflow that calls it. `companions`: the checksum that each companion
+    file's original had when it was last installed.
     """
     project = ForeignKeyField(Project, null=True)
     created_at = time_field(default=now)

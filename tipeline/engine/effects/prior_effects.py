@@ -7,6 +7,7 @@ from itertools import pairwise, starmap, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tipeline.engine.basics.control_flow import ErrorInfo
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.effects.file_rollback import FileRollback
 from tipeline.engine.files.changes import Change, changes_in, is_as_left, rollback_changes
@@ -45,6 +46,7 @@ class PriorEffects:
         self._begun: dict[bytes | None, list[JournalEntry]] = defaultdict(list)
         self._movers: set[bytes | None] = set()
         self._cleared: set[str] = set()
+        self._done_items: set[bytes] = set()
         self._no_item = self._journal.digest(b"")
         self.read_anew: set[Step] = set()
         """The steps outside any item that have read a file with the earlier runs' changes in it."""
@@ -146,6 +148,21 @@ class PriorEffects:
     def repeats_rolled_back(self, outcome: Row) -> bool:
         is_repeat = outcome.get(VOID) == "repeated" and "place" in outcome
         return is_repeat and any(entry.state == "undone" for entry in self._by_place.get(outcome["place"], ()))
+
+    def note_done(self, labels: str) -> None:
+        self._done_items.add(self._journal.digest(labels.encode()))
+
+    def unwritten_error(self) -> ErrorInfo | None:
+        """The error of a canceled retry that has rolled back what done items wrote, and not yet written it anew."""
+        entries = (entry for item in self._done_items for entry in self._begun.get(item, ()))
+        lost = (entry for entry in entries if entry.state == "undone" and entry.address not in self._journal.own)
+        if not (names := sorted({Path(change.target).name for entry in lost for change in self._changes[entry]})):
+            return None
+        return ErrorInfo(
+            f"The run was stopped while it was writing {names[0]} anew. The file lacks what some done items wrote.",
+            "A retry writes a file anew from the first item that it has to do.",
+            "Resume or retry this run, so that it writes the rest.",
+        )
 
     def has_effects(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._begun

@@ -17,7 +17,7 @@ from tipeline.engine.files.filesystem import Overlay, Volume, digest_of, is_temp
 from tipeline.engine.files.locks import wait_until_free
 from tipeline.engine.files.write_locks import WriteConflict
 from tipeline.sdk import DataError, FileInfo, StepError
-from tipeline.sdk.errors import nearest
+from tipeline.sdk.errors import nearest_file
 from tipeline.sdk.text import DEFAULT_REGION, Decoded, decode, decode_as, region_of
 
 _SAMPLE_LINES = 50
@@ -255,7 +255,7 @@ class StepFiles:
         if self._volume.kind(path.parent) != "folder":
             cause, similar = f"The folder {path.parent} does not exist.", None
         else:
-            similar = nearest(path.name, (entry.name for entry in self._volume.entries(path.parent)))
+            similar = nearest_file(path.name, (entry.name for entry in self._volume.entries(path.parent)))
             cause = f"{path.parent} has no {path.name}" + (f", but it has {similar}." if similar else ".")
         fix = f"If you meant {similar}, correct the name." if similar else f"Put the {noun} there, or correct the path."
         raise StepError(f"The {noun} {path} does not exist.", cause=cause, fix=fix) from FileNotFoundError(path)

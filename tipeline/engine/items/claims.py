@@ -41,10 +41,16 @@ class Claims:
 
     def before_items(self) -> None:
         """Ask about a stopped run. The items that it has marked are no longer in the list, so no item would ask."""
-        loop = self._loop
-        if loop.site.step in self._config.marking and not (
-            self._journal_items.is_planned(loop) or loop.block.already_done
-        ):
+        loop, is_marking = self._loop, self._loop.site.step in self._config.marking
+        if not (is_marking or self._once) or self._journal_items.is_planned(loop) or loop.block.already_done:
+            return
+        if loop.block.loop is None and (retry := self._memory.unfinished_retry()):
+            message = (
+                f"The run {retry} was writing a file anew and has stopped, so the file lacks what some done items "
+                "wrote. To have them in it, cancel this run, and resume or retry that one."
+            )
+            self._questions.choose(loop, Question("unfinished retry", message, [Choice("skip", "Go on without them")]))
+        if is_marking:
             self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
 
     def ask_about_unmarked(self, items: list[JournalItem]) -> None:

@@ -84,6 +84,8 @@ class JournalItems:
             for item in items:  # Before any item takes back what the earlier run wrote.
                 if item.is_gone and not own and is_left(item, new):
                     self._prior.leave(f"{loop.block.labels}/{item.key}")
+                elif item.already_done:
+                    self._prior.note_done(f"{loop.block.labels}/{item.key}")
         if not own:
             rows = [[item.label, item.key, *([] if item.index is None else [item.index])] for item in items]
             self._entries.write(entry, {"items": rows})

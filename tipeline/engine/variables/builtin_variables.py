@@ -17,6 +17,7 @@ from tipeline.engine.variables.globals import Globals
 from tipeline.sdk import DataError, Row, StepError, Value, is_empty
 from tipeline.sdk.parameters import to_path
 from tipeline.sdk.values import as_decimal
+from tipeline.workflow.data_flow import names_set
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.secrets import is_secret_in_environment
 from tipeline.workflow.templates import Lazy
@@ -40,10 +41,7 @@ class BuiltinVariables:
         for name, variable in scope.workflow.variables.items():
             scope.start(name, inputs[name] if name in inputs else self._first_value(scope, variable))
             if variable.required and is_empty(scope[name]) and (variable.has_outside_source or name not in inputs):
-                raise DataError(
-                    f"“{scope.workflow.name}” needs a value for “{variable.title}”.",
-                    fix=f"Give it one, or set {variable.value_from_global or variable.value_from_env or 'a default'}.",
-                )
+                raise _unset(scope, variable)
 
     def built_in(self, scope: Scope, name: str) -> Value:
         match name:
@@ -79,7 +77,8 @@ class BuiltinVariables:
             if variable.has_outside_source:
                 return self._env(scope, variable.value_from_env or variable.name, variable.value_from_env_file)
         except KeyError:
-            pass  # It is not set there, so `value` holds.
+            if variable.value is None and (variable.required or not self._is_set_by_run(variable)):
+                raise _unset(scope, variable) from None
         if template := scope.workflow.first_values.get(variable.name):
             try:
                 value = template.evaluate(scope)
@@ -88,6 +87,11 @@ class BuiltinVariables:
                 raise
             return variable.accept(value)
         return variable.empty_value(self._now) if variable.value is None else variable.value
+
+    def _is_set_by_run(self, variable: Variable) -> bool:
+        """Such a global, like a counter, is not there yet at the first run."""
+        steps = (step for workflow in self._config.workflows for step in workflow.steps())
+        return any(f"{GLOBAL}{variable.value_from_global}" in names_set(step) for step in steps)
 
     def _now(self) -> datetime:
         self.has_read_clock = True
@@ -140,6 +144,16 @@ class BuiltinVariables:
         if not self._seen[name]:
             raise KeyError(name)
         return self._seen[name]["value"]
+
+
+def _unset(scope: Scope, variable: Variable) -> DataError:
+    if variable.value_from_global:
+        source = f"set the global variable “{variable.value_from_global}”"
+    elif variable.has_outside_source:
+        source = f"set {variable.value_from_env or variable.name} in the environment"
+    else:
+        source = "give the variable a default"
+    return DataError(f"“{scope.workflow.name}” needs a value for “{variable.title}”.", fix=f"Give it one, or {source}.")
 
 
 def _known(value: Value) -> Value:

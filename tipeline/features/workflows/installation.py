@@ -1,6 +1,5 @@
 """Copies a workflow file into the home with its sub-workflows and companion files, so the originals are not needed."""
 
-import filecmp
 import itertools
 import re
 import shutil
@@ -17,6 +16,8 @@ from tipeline.sdk import legal_filename
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.model import Catalog, Workflow
+from tipeline.workflow.packages import checksum
+from tipeline.workflow.problems import UserError
 from tipeline.workflow.source_files import read_source
 
 
@@ -43,6 +44,7 @@ class Installation:
             for workflow in self._workflows.values()
             for file, name in companions(workflow)
         }
+        self._checksums = {str(name): checksum(file.read_bytes()) for name, file in self._files.items()}
 
     def carry_out(self, into: WorkflowRecord | None, project: Project | None) -> WorkflowRecord:
         """Call it inside `store.writing()`. With `into`, the files become new versions of what is installed."""
@@ -54,6 +56,8 @@ class Installation:
                 links = {key: tasks[to].identifier for key, to in workflow.source.links.items() if to in tasks}
                 links = task.metadata.get("links", {}) | links
                 task.metadata = task.metadata | {"links": links, "installedFrom": origin}
+                if workflow is self._main:
+                    task.metadata = task.metadata | {"companions": self._checksums}
                 if task.id is None:
                     task.project = into.project_id if into else project
                 note = f"{'Reloaded' if task.id else 'Installed'} from {Path(origin).name}"
@@ -72,7 +76,7 @@ class Installation:
             undo.callback(shutil.rmtree, files / root)
         for name_there, file in self._files.items():
             target = files / root / name_there
-            if target.exists() and filecmp.cmp(file, target, shallow=False):
+            if target.exists() and not self._is_outdated(target, str(name_there), into):
                 continue
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.exists():
@@ -80,6 +84,19 @@ class Installation:
                 undo.callback(target.replace(next(path for path in kept if not path.exists())).replace, target)
             shutil.copyfile(file, target)
         return root
+
+    def _is_outdated(self, installed: Path, name: str, into: WorkflowRecord | None) -> bool:
+        """Whether to replace an installed file. Runs and people change such files, as they do a register."""
+        last = into.metadata.get("companions", {}).get(name) if into else None
+        present = checksum(installed.read_bytes())
+        if self._checksums[name] in (present, last):
+            return False
+        if present != last:
+            raise UserError(
+                f"{name} differs from the installed {installed}, which may have been changed since it was installed. "
+                "To keep the installed file, copy it over the original. To replace it, move it away. Then reload again."
+            )
+        return True
 
     def _tasks(self, into: WorkflowRecord | None, root: Path) -> dict[str, WorkflowRecord]:
         """The row for each file. Callers come before the workflows that they call."""

@@ -18,6 +18,10 @@ _RATE = re.compile(r"\brate\b|satz\b|\btaux\b", re.IGNORECASE)
 _LARGEST_SHARE = 0.5
 
 
+def may_be_share(heading: str) -> bool:
+    return bool(_SHARE.search(heading) or _RATE.search(heading))
+
+
 def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:
     """What shows 8% is 0.08, also where the cell holds 8."""
     formats = column.grid.percents.get(column.place, {})
@@ -34,6 +38,8 @@ def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Va
             (shares if row in formats or (type(cell) is str and "%" in cell) else bare).append(at)
     if not shares or column.subject == "count":  # A list of settings has all kinds under "Value".
         return values
+    if may_be_share(column.name):
+        values = _without_hundredfold(column, values, shares, ask)
     largest = min(2 * max(abs(values[at]) for at in shares), 1)
     doubtful = [at for at in bare if largest < abs(values[at]) <= 100]
     if doubtful and (len(shares) >= len(bare) or all(abs(values[at]) <= 100 for at in bare)):
@@ -45,6 +51,21 @@ def as_fractions(column: TextColumn, values: list[Value], ask: Asker) -> list[Va
             for at in doubtful:
                 values[at] = shifted(values[at], -2)
     return values
+
+
+def _without_hundredfold(column: TextColumn, values: list[Value], shares: list[int], ask: Asker) -> list[Value]:
+    """Excel shows 400% where someone has pasted 4 among 5% and 3%."""
+    usual, large = [values[at] for at in shares if 0 < values[at] < 1], [at for at in shares if values[at] > 1]
+    large = [at for at in large if usual and min(usual) / 2 <= values[at] / 100 <= max(usual) * 2]
+    if not large or len(large) * 2 > len(usual):
+        return values
+    first, rows = values[large[0]], sorted(column.body[at] for at in {*large[:7], *shares[:3]})
+    shown = f"{display(shifted(first, 2))}%"
+    place = f"{shown} under “{column.name}” on {column.grid.where(column.body[large[0]])} of {column.grid.name}"
+    message = f"{place} stands among figures such as {display(shifted(usual[0], 2))}%. What does it mean?"
+    choices = {"percent": f"{display(first)}%", "number": shown}
+    changed = set(large if ask(f"percent in “{column.name}”", message, choices, rows) == "percent" else ())
+    return [shifted(value, -2) if at in changed else value for at, value in enumerate(values)]
 
 
 def _on_one_scale(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from tipeline.sdk import Value, arithmetic, display, number_parser
 from tipeline.sdk.currencies import codes_of
 from tipeline.tables.columns.directions import SAMPLE_ROWS, Columns, is_number
+from tipeline.tables.columns.percentages import may_be_share
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.grid import Grid, listed
 from tipeline.tables.common.measures import measure_in, measure_of, units_stated_in
@@ -19,6 +20,8 @@ from tipeline.tables.common.words import plain, subject_of, words_of
 _NEVER_SCALED = frozenset(("year", "month", "week", "day", "days", "hours", "percent", "margin", "share"))
 _REMARKS = ("above the headings", "note", "title or note")
 _LONGEST_REMARK = 500
+_PERCENT = "%"
+_IN_PERCENT = re.compile(r"\bin (?:%|per ?cent|prozent)|\(%\)", re.IGNORECASE)
 _IN_CURRENCY = re.compile(r"\b(?:amounts|figures|prices|values|costs|beträge)(?: are)? in ([^\s).,]+)", re.IGNORECASE)
 
 
@@ -63,6 +66,8 @@ def stated_units(
     row = next((grid.rows[at] for at, reason in grid.left_out.items() if reason == "units"), [])
     overall = scale_in(titles)
     units, remarked = {}, _units_in_remarks(grid, list(columns))
+    if _IN_PERCENT.search(titles):
+        remarked = dict.fromkeys(filter(may_be_share, columns), _PERCENT) | remarked
     for name, values in columns.items() if row or overall or grid.signs or grid.typed_units or remarked else ():
         unit = display(cell_at(row, places[name])).strip(" ()[]-=")
         unit = unit or grid.typed_units.get(places[name]) or remarked.get(name, "")
@@ -70,9 +75,18 @@ def stated_units(
             unit = _common_unit(grid, body, places[name])
         if not unit and overall and _may_be_money(grid, name, places[name], overall):
             unit = overall
+        if unit == _PERCENT and not _lacks_percent_signs(grid, body, name, places[name], values):
+            continue
         if unit and any(map(is_number, values)):
             units[name] = unit
     return units
+
+
+def _lacks_percent_signs(grid: Grid, body: Sequence[int], name: str, place: int, values: list[Value]) -> bool:
+    """Whether 5 stands for 5%, and neither the cells nor the heading tell that to whoever calculates with it."""
+    is_typed = any("%" in display(cell_at(grid.rows[at], place)) for at in body[:SAMPLE_ROWS])
+    is_shown = is_typed or _PERCENT in name or place in grid.percents
+    return not is_shown and any(is_number(value) and abs(value) >= 1 for value in values)
 
 
 def _units_in_remarks(grid: Grid, names: Sequence[str]) -> dict[str, str]:
@@ -127,7 +141,7 @@ def in_whole_units(columns: Columns, units: Mapping[str, str], rows: Sequence[in
     """The columns that the user wants converted. The answer names the unit, so that another unit asks again."""
     scaled = defaultdict[tuple[str, Decimal], list[str]](list)
     for name, unit in units.items():
-        if factor := scale_of(unit):
+        if factor := Decimal("0.01") if unit == _PERCENT else scale_of(unit):
             scaled[unit.removeprefix("in "), factor].append(name)
     converted: dict[str, list[Value]] = {}
     for (unit, factor), names in scaled.items():
@@ -136,8 +150,9 @@ def in_whole_units(columns: Columns, units: Mapping[str, str], rows: Sequence[in
             f"{ask.grid.name} gives {listed([f'“{name}”' for name in names])} in {unit}. "
             "Later steps see only the numbers. Which should they get?"
         )
+        whole = "Fractions" if unit == _PERCENT else "Whole units"
         choices = {
-            "convert": f"Whole units: {display(figure)} becomes {display(_times(figure, factor))}",
+            "convert": f"{whole}: {display(figure)} becomes {display(_times(figure, factor))}",
             "keep": f"The figures as they are: {display(figure)}",
         }
         if ask(f"figures in “{unit}”", message, choices, rows) == "convert":

@@ -38,7 +38,7 @@ class Grid:
     filtered: set[int] = field(default_factory=set)
     """The rows that an active filter hides."""
     struck: set[tuple[int, int]] = field(default_factory=set)
-    """By row and column, the cells that are struck out."""
+    """By row and column, the cells that are struck out, or whose note has a word such as Cancelled."""
     sums: set[int] = field(default_factory=set)
     """The rows in which a formula such as SUM or SUBTOTAL takes in other rows of its own column."""
     sum_cells: set[tuple[int, int]] = field(default_factory=set)

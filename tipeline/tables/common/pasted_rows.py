@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.sdk.series import is_date
+from tipeline.tables.common.gaps import are_few
 from tipeline.tables.common.grid import listed
 from tipeline.tables.common.names import match_key
 from tipeline.tables.common.repeated_runs import repeated_runs
@@ -23,6 +24,8 @@ _PERIODS = re.compile(r"week|month|quarter|period|year|day")
 _SAMPLE_ROWS = 200
 _FEWEST_RECORDS, _FEWEST_THINGS = 3, 20
 """The same product is often sold twice, so a product's code shows only in a long list that it names the row."""
+_FEWEST_FOR_REISSUES = 8
+_OF_STATE = re.compile(r"status|state\b|stage|\bnotes?\b|remark|comment|^Column [A-Z]+$", re.IGNORECASE)
 _MOST_COPIES = 5
 _UNIQUE_SHARE = 0.98
 
@@ -32,6 +35,8 @@ class Pasted(NamedTuple):
     """This is the name of the column. It is empty if a repeated run of rows is the evidence."""
     copies: dict[int, int]
     """It maps the place of each copy to the place of the row that it repeats."""
+    is_exact: bool = True
+    """If not, a row has been entered again with another status, date or amount, and the later row stays."""
 
     def removed_from(self, rows: list[Row]) -> list[Row]:
         return [row for at, row in enumerate(rows) if at not in self.copies]
@@ -61,9 +66,28 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
             first = firsts.setdefault(cell, at)
             if first != at and cell != "" and _content(rows[at]) == _content(rows[first]):
                 copies[at] = first
-        if copies and len(counts) >= (filled - len(copies)) * _UNIQUE_SHARE:
-            return Pasted(name, copies)
+        is_of_records = fewest == _FEWEST_RECORDS and len(counts) >= _FEWEST_FOR_REISSUES
+        reissues = _reissues(rows, cells, copies) if is_of_records and are_few(filled - len(counts), filled) else {}
+        if (copies or reissues) and len(counts) >= (filled - len(copies) - len(reissues)) * _UNIQUE_SHARE:
+            return Pasted(name, reissues | copies, is_exact=not reissues)
     return Pasted("", copies) if (copies := repeated_runs(rows)) else None
+
+
+def _reissues(rows: list[Row], references: list[str], copies: Collection[int]) -> dict[int, int]:
+    """This maps each row to the later one that has its reference, and differs only as a correction would."""
+    lasts = {reference: at for at, reference in enumerate(references) if at not in copies}
+    earlier = ((at, lasts[each]) for at, each in enumerate(references) if each and at not in copies)
+    return {at: last for at, last in earlier if at != last and _is_reissue(rows[at], rows[last])}
+
+
+def _is_reissue(old: Row, new: Row) -> bool:
+    """Another line of an invoice has another description, an instalment another date and amount, a reversal a minus."""
+    content = _content(new)
+    changed = [name for name, key in _content(old).items() if key != content.get(name) and not _OF_STATE.search(name)]
+    pairs = [(old[name], new.get(name)) for name in changed]
+    is_repriced = all(type(a) in (int, float) and type(b) in (int, float) and a * b > 0 for a, b in pairs)
+    is_repriced = is_repriced and all(subject_of(name) == "money" for name in changed)
+    return is_repriced or all(is_date(a) and is_date(b) for a, b in pairs)
 
 
 def _content(row: Row) -> Row:
@@ -94,6 +118,14 @@ def counts_once(
     run: Context, rows: list[Row], pasted: Pasted, answers: Mapping[str, str] | None, table: str = ""
 ) -> bool:
     copy, first = next(iter(pasted.copies.items()))
+    places = [at for pair in pasted.copies.items() for at in sorted(pair)]
+    if not pasted.is_exact:
+        message = (
+            f"{display(rows[copy][pasted.reference])} under “{pasted.reference}” is in rows {copy + 1} and {first + 1}"
+            f"{f' of {table}' * bool(table)}, which differ a little. The other rows each have their own. Which count?"
+        )
+        choices = {"last": "Only the later row", "all": "Both rows"}
+        return answer_about(run, "references listed twice", message, choices, rows, places, answers) == "last"
     if pasted.reference:
         references = list(dict.fromkeys(display(rows[at][pasted.reference]) for at in pasted.copies))
         what = f"{listed(references)} under “{pasted.reference}” {'are' if len(references) > 1 else 'is'} listed"
@@ -105,7 +137,6 @@ def counts_once(
         "How often does such a row count?"
     )
     choices = {"once": "Once: leave the copies out", "all": "Each time it is listed"}
-    places = [at for pair in pasted.copies.items() for at in reversed(pair)]
     return answer_about(run, "rows listed twice", message, choices, rows, places, answers) == "once"
 
 

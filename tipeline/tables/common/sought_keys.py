@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from tipeline.sdk import Context, Row, Value, display
@@ -12,6 +12,7 @@ from tipeline.sdk.yes_no import is_answer
 from tipeline.tables.common.gaps import NOT_YET, are_few, forgotten
 from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, rows_named, without_key
 from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
+from tipeline.tables.common.void_marks import is_void_mark
 from tipeline.tables.common.words import is_placeholder
 
 Cells: TypeAlias = dict[int, str]
@@ -42,6 +43,7 @@ def respelled(
         spelled = {text: text_key(text) for text in dict.fromkeys(texts)}
         names = [key for key in wanted if not is_answer(key)]
         pairs = [*similar_pairs(dict.fromkeys(spelled.values()), names)] if names else []
+        pairs += _other_void_marks(spelled.values(), wanted)
         for own, other in dict.fromkeys([*pairs, *_odd_answers([spelled[text] for text in texts if text], wanted)]):
             places = [at for at, text in enumerate(texts) if spelled[text] == own]
             cells, where = dict.fromkeys(places, wanted[other]), f"row {places[0] + 1}{f' of {table}' * bool(table)}"
@@ -59,6 +61,13 @@ def respelled(
             answer_about(run, f"empty “{name}”", message, {"skip": "Go on without it"}, rows, places, answers)
             break
     return meant
+
+
+def _other_void_marks(texts: Iterable[str], wanted: Collection[str]) -> list[tuple[str, str]]:
+    """A test for Cancelled may mean Void too."""
+    sought = next((key for key in wanted if is_void_mark(key, in_margin=False)), None)
+    others = (text for text in texts if sought and text not in wanted and is_void_mark(text, in_margin=False))
+    return [(text, sought) for text in others if sought]
 
 
 def _unanswered(rows: list[Row], name: str) -> list[int]:

@@ -61,7 +61,8 @@ class TemplateChecks:
             return rows
         originals: dict[int, int] = {}
         for number, at in enumerate(places):
-            originals.setdefault(pasted.copies.get(at, at), number)
+            if (original := pasted.copies.get(at, at)) not in originals or original == at:
+                originals[original] = number
         if len(originals) < len(rows) and counts_once(run, table.rows, pasted, answers):
             return [rows[number] for number in originals.values()]
         return rows

@@ -32,6 +32,10 @@ class DerivedColumns:
         likely = [at for at in self._targets if step > 0 or is_balance(self._names[at])]
         return {at for at in likely if (found := self._rule(at)) and found[0].step == step}
 
+    def calculated(self) -> set[int]:
+        """The columns whose typed figures follow from the other columns."""
+        return set(filter(self._rule, self._targets))
+
     def used(self) -> set[int]:
         """The columns from which later rows go on."""
         return set(self._balances)

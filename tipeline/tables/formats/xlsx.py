@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 
 from tipeline.tables.common import limits, number_formats
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, Area, column_number, find_area, letters
+from tipeline.tables.common.void_marks import is_void_mark
 from tipeline.tables.formats.sheet_details import Cell, Findings
 from tipeline.tables.formats.sums import may_be_sum
 from tipeline.tables.formats.xlsx_markup import attribute, regular
@@ -45,13 +46,20 @@ class XlsxDetails:
             _add_errors(xml, found)
         formats, struck = self._styles()
         found.formats = {_cell(cell): formats[int(cell[3])] for cell in _styled(xml, formats)}
-        found.struck = set(map(_cell, _styled(xml, struck)))
+        found.struck = set(map(_cell, _styled(xml, struck))) | self._noted_as_void(parts[index])
         found.filters += _filters(xml[xml.rfind(b"</sheetData>") :].partition(b"<customSheetViews")[0])
         if not found.filters and re.search(rb'<sheetPr\b[^>]* filterMode="(?:1|true)"', xml[:5000]):
             found.filters.append(range(MAX_SHEET_ROWS))  # An advanced filter.
         if found.filters:
             found.hidden = {int(row) - 1 for row in _HIDDEN_ROW.findall(xml)}
         return found
+
+    def _noted_as_void(self, part: str) -> set[Cell]:
+        package = self._package
+        parts = set(package.related(part, "comments")) & set(package.parts())
+        notes = (note for each in parts for note in package.tree(each).iter("{*}comment"))
+        void = (note for note in notes if is_void_mark("".join(map(str, note.itertext())), in_margin=False))
+        return {(area.top, area.left) for note in void if (area := find_area(note.get("ref", "")))}
 
     def _styles(self) -> tuple[dict[int, str], list[int]]:
         """The number formats with a meaning, and the styles that strike their text out."""

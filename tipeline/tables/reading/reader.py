@@ -49,6 +49,7 @@ from tipeline.tables.layout.prefilled_rows import without_prefilled
 from tipeline.tables.layout.samples import without_samples
 from tipeline.tables.layout.several_tables import align_blocks, chosen_table, continued_sideways, first_block
 from tipeline.tables.layout.side_boxes import drop_side_boxes
+from tipeline.tables.reading.incomplete import confirm_complete
 from tipeline.tables.reading.left_out import account_of, tell
 
 
@@ -110,6 +111,8 @@ def find_table(grid: Grid, options: ReadOptions, ask: Callable[[Question], str])
     if not headings and not layout.body and grid.unit != "item":
         message = f"{grid.name} is empty: it has not even headings. What made it may have failed, or not finished."
         asker("empty file", message, {"accept": "Go on with no rows"}, [])
+    if not options.range:
+        confirm_complete(grid, len(layout.body), asker)
     kept = _without_struck(grid, _without_filtered(grid, layout.body, asker), asker)
     sources = _copied_from(grid, layout.body, set(kept)) if len(kept) < len(layout.body) else set()
     layout.body = sorted([*kept, *sources]) if sources else kept
@@ -407,7 +410,9 @@ def _without_struck(grid: Grid, body: list[int], ask: Asker) -> list[int]:
     struck = {row for row, at in grid.struck if row < len(grid.rows) and not is_blank(cell_at(grid.rows[row], at))}
     if not struck or not (rows := [at for at in body if at in struck]):
         return body
-    message = f"{grid.name} has cells that are struck out, on {grid.where(*rows)}. Do such rows count?"
+    message = (
+        f"{grid.name} has cells that are struck out or noted as cancelled, on {grid.where(*rows)}. Do such rows count?"
+    )
     answer = ask("struck out", message, {"leave": "No: leave them out", "read": "Yes: read them"}, rows)
     return body if answer == "read" else grid.narrowed(body, [at for at in body if at not in struck], "struck out")
 

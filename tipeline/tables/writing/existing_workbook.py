@@ -13,8 +13,10 @@ from tipeline.tables.common.names import find_column, folded
 from tipeline.tables.common.options import ReadOptions
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.editing.changes import confirm_addition, resembling
+from tipeline.tables.editing.derived_columns import DerivedColumns
 from tipeline.tables.formats.passwords import kept_password, locked, unlocked
 from tipeline.tables.formats.sheets import stored_sheet
+from tipeline.tables.reading.reader import FoundTable
 from tipeline.tables.writing.new_workbook import FIRST_SHEET
 from tipeline.tables.writing.sheet_table import SheetTable, find_sheet_table
 from tipeline.tables.writing.table_editor import TableEditor
@@ -106,6 +108,8 @@ class WorkbookFile:
         is_plain = table is None or _is_all_there_is(table, grid)
         fits = not names or any(find_column(name, headings) or resembling(name, headings) for name in names)
         has_other_columns = bool(names) and set(map(folded, names)) != set(map(folded, headings))
+        if table and fits and names and not is_untouched(self._book.package):
+            self._confirm_emptying(sheet, table.found, names, rows)
         if table and fits and not (is_bare and is_plain and has_other_columns):
             editor = TableEditor(self._run, self._book, sheet, table, self._options)
             places, _ = editor.columns(names)
@@ -123,6 +127,28 @@ class WorkbookFile:
             )
             self._ask(grid)("whole sheet", message, {"replace": "Replace all that is on it"}, range(len(grid.rows)))
         write_sheet(self._run, self._book, sheet, grid.rows[0] if grid.rows else (), names, rows)
+
+    def _confirm_emptying(self, sheet: Sheet, found: FoundTable, names: Sequence[str], rows: list[Row]) -> None:
+        """Ask before a column is lost that someone has typed beside records which are written again."""
+        columns = dict(zip(found.positions, found.values, strict=True))
+        given = {
+            heading: name for name in names if (heading := find_column(name, columns) or resembling(name, columns))
+        }
+        if not (key := next((heading for heading in columns if heading in given), None)):
+            return
+        again = {folded(row.get(given[key])) for row in rows} - {""}
+        with_formulas = {at for _, at in sheet.formulas}
+        others = {name: at for name, at in found.positions.items() if name not in given and at not in with_formulas}
+        derived = DerivedColumns(found, self._ask(found.grid), with_formulas).calculated() if others else set()
+        for name in (name for name, at in others.items() if at not in derived):
+            cells = zip(found.layout.body, columns[key], columns[name], strict=False)
+            if typed := [row for row, own, value in cells if value is not None and folded(own) in again]:
+                message = (
+                    f"The rows have no column “{name}”, so what stands under it on the sheet “{sheet.title}” of "
+                    f"{self._path.name} would be lost. To keep it, write to another sheet or file."
+                )
+                self._ask(found.grid)("other columns", message, {"empty": "Replace that column too"}, typed)
+                return
 
     def _drops_total(self, sheet: Sheet, table: SheetTable) -> bool:
         """A total that a workflow put under its own report is about to be put there again, and must not count twice."""

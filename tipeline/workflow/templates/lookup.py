@@ -93,6 +93,12 @@ def _part(value: Value, segment: Value, exact: bool) -> Value:
 
 
 def _no_part(value: Value, owner: str, segment: Value) -> UnknownName:
+    if type(value) is Lazy and owner == "_global":
+        return UnknownName(
+            f"{owner} has no “{segment}”. {choices_hint(str(segment), value)}",
+            cause="No global variable has that name.",
+            fix=f"Add it under Variables or with “tipeline variable set {segment}”, or correct the name in the step.",
+        )
     if isinstance(value, Mapping):
         message = f"{owner} has no “{segment}”. {choices_hint(str(segment), value)}"
     elif isinstance(value, list):

@@ -46,7 +46,7 @@ def mark_factors(tree: exp.Expr, tables: Tables) -> None:
             names = [name if PRICE.search(name) or subject_of(name) == "count" else "" for name in names]
         if any(names) and not any(map(is_constant, sides)):
             node.meta["factors"], node.meta["rows"] = names, _row_numbers(node, headings)
-            node.meta["sides"] = [side.name if isinstance(side, exp.Column) else side.sql() for side in sides]
+            node.meta["sides"] = [(side.find(exp.Column, bfs=False) or side).name for side in sides]
 
 
 def _products(values: list[exp.Expr], named: Mapping[str, list[exp.Expr]]) -> Iterator[exp.Expr]:

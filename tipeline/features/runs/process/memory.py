@@ -131,6 +131,10 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.stopped_in(loop)
 
+    def unfinished_retry(self) -> str | None:
+        with self._batches.aborting():
+            return self._items.unfinished_retry()
+
     def claim(self, identity: Identity, label: str, force: Force = "no") -> Claim:
         self._batches.commit()
         if identity.key in self._previewed_items and force == "no":

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import msgspec
-from peewee import fn
+from peewee import ModelSelect, fn
 
 from tipeline.db.database import Store
 from tipeline.db.globals import value_of
@@ -126,12 +126,29 @@ class ItemStorage:
     @operation("worker")
     def stopped_in(self, loop: str) -> StoppedRun | None:
         with self._store.reading():
-            runs = RunRecord.select(RunRecord.id).where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
-            completed = runs.where(RunRecord.status == "completed").order_by(RunRecord.id.desc()).limit(1).scalar() or 0
-            since = runs.where(RunRecord.id > completed).select(RunRecord.identifier)
+            since = self._since_last_completed().select(RunRecord.identifier)
             done = self._mine & DoneItem.finished & (DoneItem.loop == loop) & DoneItem.pipeline_identifier.in_(since)
             doers = DoneItem.select(DoneItem.pipeline_identifier).where(done).distinct().scalars()
             return next(filter(None, map(self._stopped, list(doers))), None)
+
+    @operation("worker")
+    def unfinished_retry(self) -> str | None:
+        with self._store.reading():
+            is_stopped = RunRecord.status.in_(("failed", "canceled", "paused")) & RunRecord.undone_at.is_null()
+            for run in self._since_last_completed().where(is_stopped & RunRecord.retry_of_id.is_null(False)):
+                if run.identifier in self._chain or retry_of(run):
+                    continue
+                files = (JournalRecord.pipeline == run.id) & (JournalRecord.kind == "files")
+                entries = JournalRecord.select(JournalRecord.address).where(files)
+                undone = entries.where(
+                    JournalRecord.state == "undone", JournalRecord.item != self._store.vault.digest(b"")
+                )
+                lost = set(map(bytes, undone.scalars())) - set(
+                    map(bytes, entries.where(~JournalRecord.inherited).scalars())
+                )
+                if lost and lost - {step.address for item in self.half_done(None) for step in item.progress.steps}:
+                    return str(run.run_id)
+        return None
 
     @operation("worker")
     def note_lost_writes(self) -> None:
@@ -191,6 +208,11 @@ class ItemStorage:
                 stored.steps = list({step.place: step for step in (*stored.steps, *new)}.values())
             row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
             row.save() if row.progress else row.delete_instance()
+
+    def _since_last_completed(self) -> ModelSelect:
+        runs = RunRecord.select().where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
+        completed = runs.select(fn.max(RunRecord.id)).where(RunRecord.status == "completed").scalar() or 0
+        return runs.where(RunRecord.id > completed)
 
     def _remembered(self, row: DoneItem, done_by: DoneBy | None = None) -> Remembered:
         label, is_elsewhere = self._store.vault.unseal(bytes(row.label)), row.origin != self._record.origin

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.hubs import workflow
 from tests.support.runs import contents
+from tipeline.features.runs.requests import RunRequest
 from tipeline.workflow.packages import checksum, zipped
 from tipeline.workflow.problems import UserError
 
@@ -75,3 +76,14 @@ def test_several_can_publish_at_once(shelf, publish):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda name: publish(workflow("[]", name=name), file=f"{name}.yaml"), "abcd"))
     assert sorted(item["identifier"] for item in listed(shelf)) == list("abcd")
+
+
+def test_a_register_that_a_run_has_filled_is_not_published(flows, services, shelf, tmp_path):
+    (tmp_path / "register.txt").write_text("Name;")
+    adding = "- {group: file, name: append, params: {src: register.txt, data: Alder}}"
+    (tmp_path / "report.yaml").write_text(workflow(adding, top="files: [register.txt]"))
+    task = services.workflows.install(str(tmp_path / "report.yaml")).identifier
+    assert flows.wait(services.runs.start(RunRequest(task=task)).identifier).status == "success"
+    with pytest.raises(UserError, match="may hold your records"):
+        services.hubs.publish("Office", task)
+    assert services.hubs.publish("Office", str(tmp_path / "report.yaml")).version == "1.0.0"

@@ -11,6 +11,7 @@ import typer
 
 from tipeline.cli.console import ALL_ROWS, cell, facts, open_services, show, show_table, warn
 from tipeline.cli.options import VarOption, parse_vars
+from tipeline.cli.outcome import STATUS_WORDS
 from tipeline.features.schedules.schemas import (
     Ending,
     Following,
@@ -203,7 +204,7 @@ def history(task: Which, limit: Annotated[int, typer.Option(min=1, help="How man
     """Show what came of each time or event, newest first."""
     with open_services() as services:
         slots = services.schedules.slots(task, limit=limit).rows
-    lines = ((slot.due_at, _outcome(slot), slot.run, f"{slot.label} {slot.reason}") for slot in slots)
+    lines = ((slot.due_at, _outcome(slot), slot.run_id, f"{slot.label} {slot.reason}") for slot in slots)
     show_table(slots, ("Due", "Outcome", "Run", "Note"), lines, "It has not been due yet.")
 
 
@@ -259,7 +260,8 @@ def _state(row: ScheduleRow) -> str:
 def _outcome(slot: SlotRow | None) -> str:
     if slot is None:
         return ""
-    return slot.outcome + " late" * (slot.late and slot.outcome == "ran") + (f": {slot.run_status}" if slot.run else "")
+    status = f": {STATUS_WORDS[slot.run_status]}" if slot.run_status else ""
+    return slot.outcome + " late" * (slot.late and slot.outcome == "ran") + status
 
 
 def _details(row: ScheduleRow) -> str:

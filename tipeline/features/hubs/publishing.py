@@ -16,11 +16,13 @@ from tipeline.features.hubs.folder_hub import published_items, require_newer, wr
 from tipeline.features.hubs.sources import open_source
 from tipeline.features.hubs.text_extraction import searchable
 from tipeline.features.plugins.manifest import MANIFEST, own_files, read_manifest
+from tipeline.features.runs.history.changes import left_by_runs
 from tipeline.features.workflows.archives import export_to
 from tipeline.features.workflows.installation import gather_file
 from tipeline.sdk import Value
 from tipeline.sdk.names import slug
 from tipeline.workflow.bundle import Gathered, gather
+from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.identifiers import walk_steps, with_identifiers, with_plugin_marks
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.packages import unzipped, zipped
@@ -56,6 +58,7 @@ def publish_workflow(store: Store, catalog: Catalog, folder: Path, source: str, 
             )
         marked = with_plugin_marks(workflow.source.document, workflow.plugin_groups())
         workflow.source.document = with_identifiers(marked)
+    _refuse_records(store, gathered)
     main.source.document["version"] = version
     suffix = ".yaml" if len(gathered.workflows) == 1 and not details.files else ".zip"
     with TemporaryDirectory(dir=store.home.scratch) as scratch:
@@ -75,6 +78,16 @@ def publish_workflow(store: Store, catalog: Catalog, folder: Path, source: str, 
             task.metadata = task.metadata | {"publishedAs": item.identifier}
             task.save()
     return item
+
+
+def _refuse_records(store: Store, gathered: Gathered) -> None:
+    """A companion file that runs have filled, such as a register, would take this office's records to every other."""
+    paths = {str(file.resolve()) for workflow in gathered.workflows.values() for file, _ in companions(workflow)}
+    if written := left_by_runs(store, gathered.main.source.origin, paths):
+        raise UserError(
+            f"{written} is as a run of “{gathered.main.name}” has left it, and may hold your records, so the workflow "
+            "was not published. Publish a copy of the workflow whose file has only what others should start with."
+        )
 
 
 def checked_version(version: str) -> str:

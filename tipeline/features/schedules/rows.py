@@ -53,12 +53,13 @@ def schedule_row(store: Store, plan: ScheduleBase) -> ScheduleRow:
 
 
 def slots_of(plan: ScheduleBase) -> Any:
-    slots = _with_runs(Slot.select(Slot, RunRecord.state)).where(Slot.plan == plan.identifier)
+    slots = _with_runs(Slot.select(Slot, RunRecord.state, RunRecord.run_id)).where(Slot.plan == plan.identifier)
     return slots.order_by(Slot.due_at.desc(), Slot.id.desc()).objects()
 
 
 def slot_row(slot: Any) -> SlotRow:
     row = SlotRow(slot.id, slot.due_at, slot.outcome, slot.late, slot.label, slot.reason, slot.run, slot.state)
+    row = msgspec.structs.replace(row, run_id=slot.run_id)
     retry = standing_retry(slot.run) if slot.state not in (None, "success") else None
     return msgspec.structs.replace(row, retry_status=retry.state) if retry else row
 

@@ -97,6 +97,8 @@ class SlotRow(Schema):
     run_status: RunStatus | None
     retry_status: RunStatus | None = None
     """The status of the newest retry of `run`."""
+    run_id: str | None = None
+    """The readable id of `run`."""
 
 
 class ScheduleRow(Schema):

@@ -11,7 +11,8 @@ import msgspec
 from tipeline.db.database import Store
 from tipeline.db.home import Home
 from tipeline.db.models.journal import ChangeRecord, KeptFile
-from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, rollback_changes
+from tipeline.db.models.runs import RunRecord
+from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, is_as_left, rollback_changes
 from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.features.runs.schemas import ChangeKind, ChangeNote, ChangeRow
@@ -118,6 +119,22 @@ def left_behind(stored: Iterable[Stored], obstacles: Obstacles) -> list[ChangeRo
     """Returns the changes that could not be rolled back, each with the reason as its note."""
     left = (found for found in stored if found.id in obstacles)
     return [msgspec.structs.replace(found.shown, note=obstacles[found.id]) for found in left]
+
+
+def left_by_runs(store: Store, origin: str, paths: set[str]) -> str | None:
+    """One of the files that is just as a run of that workflow has written it."""
+    with store.reading():
+        runs = RunRecord.select(RunRecord.id).where((RunRecord.origin == origin) & ~RunRecord.preview)
+        rows = ChangeRecord.select(ChangeRecord.data).where(ChangeRecord.pipeline.in_(runs) & ~ChangeRecord.taken_back)
+        unseen = set(paths)
+        for row in rows.where(ChangeRecord.kind != "external").order_by(ChangeRecord.id.desc()).iterator():
+            if not unseen:
+                break
+            if (change := unseal(store, row.data).change) and change.target in unseen:
+                unseen.remove(change.target)
+                if is_as_left(Disk(), change.target, change):
+                    return change.target
+    return None
 
 
 def standing_file_changes(run_pk: int) -> Any:

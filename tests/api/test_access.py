@@ -77,14 +77,14 @@ def test_the_run_role_starts_saved_workflows_and_names_no_path_outside_their_fol
         with pytest.raises(UserError, match="role admin"):
             services.runs.start(request)
     for path in ("/data/a.csv", "../a.csv", "in\\..\\..\\a.csv", "C:a.csv", "~/a.csv", "\\\\pc\\share\\a.csv"):
-        with pytest.raises(UserError, match="inside the workflow’s folder"):
+        with pytest.raises(UserError, match="within the workflow’s folder"):
             services.runs.start(RunRequest(task, inputs={"source": path}))
     run = services.runs.start(RunRequest(task, inputs={"source": "in/a.csv"}, base="/elsewhere")).identifier
     services.runs.wait(run)
     assert [variable.value for variable in services.runs.variables_to_correct(run)] == ["in/a.csv"]
     with pytest.raises(UserError, match="not one of the workflow’s inputs"):
         services.runs.resume(run, ResumeRequest({"limit": 1}))
-    with pytest.raises(UserError, match="inside the workflow’s folder"):
+    with pytest.raises(UserError, match="within the workflow’s folder"):
         services.runs.retry(run, {"source": "/a.csv"})
 
 
@@ -109,7 +109,7 @@ def test_the_run_role_reaches_no_file_of_another_workflow(office):
         try:
             services.runs.wait(services.runs.start(RunRequest(task, inputs={"x": value}, preview=True)).identifier)
         except UserError as refusal:
-            return f"“{value}” is not inside the workflow’s folder" not in str(refusal) and str(refusal)
+            return f"“{value}” is not a path within the workflow’s folder" not in str(refusal) and str(refusal)
         return True
 
     assert [name for name in bodies if allows(name, "salaries")] == ["part", "no-path"]

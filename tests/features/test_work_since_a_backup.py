@@ -16,6 +16,7 @@ from tipeline.features.backups.restore import restore_home
 from tipeline.features.runs.requests import RunRequest
 from tipeline.features.schedules.schemas import ScheduleRequest, Webhook
 from tipeline.services import Services
+from tipeline.workflow.problems import UserError
 
 PAYMENT = steps(step("approval.request", "title: Pay"), append("paid;"))
 INVOICES = steps(each("[a, b]", append("{{ x }}"), params="once: true"))
@@ -212,3 +213,14 @@ def test_a_workflow_that_is_run_from_a_file_asks_too(services, flows, back_up, t
         second = other.run(steps(append("{{ _global.signingKey }}", "second.txt")), name="second")
     assert flows.text("out.txt") == ("[new-key]" if is_entered else "[]") * 2
     assert second.status == ("success" if is_entered else "paused")
+
+
+@pytest.mark.parametrize("way", ["undo", "resume", "retry"])
+def test_a_home_at_another_path_leaves_the_files_of_the_old_home_alone(services, flows, back_up, elsewhere, way):
+    flows.write(steps(append("row;"), read("missing.txt", "text")))
+    task = services.workflows.install(str(flows.folder / "flow.yaml")).identifier
+    failed = flows.wait(services.runs.start(RunRequest(task=task)).identifier)
+    other = elsewhere(back_up())
+    with pytest.raises(UserError, match="the home is now"):
+        other.services.runs.undo(failed.identifier) if way == "undo" else getattr(other, way)(failed)
+    assert [(home.files / "out.txt").read_text() for home in (services.home, other.services.home)] == ["row;"] * 2

@@ -45,13 +45,15 @@ def check_paths(services: Services, source: Source, values: Row) -> None:
         uses |= {_Use(main, True)} if variable.format in ("file", "folder") else set()
         for text in _texts(value):
             if fault := next(filter(None, (_fault(services, text, use, others) for use in uses)), None):
-                raise UserError(f"For “{name}”, “{text[:200]}” is not inside the workflow’s folder. {fault}")
+                raise UserError(f"For “{name}”, “{text[:200]}” is not a path within the workflow’s folder. {fault}")
 
 
 def _fault(services: Services, text: str, use: _Use, others: set[Path]) -> str | None:
     needs_admin = "Other paths need the role admin."
     written = PureWindowsPath(text.strip())  # Windows' rules know both separators.
-    if written.anchor or text.strip().startswith("~") or ".." in map(str.strip, written.parts) or "\0" in text:
+    if written.anchor:
+        return f"Give the path from that folder on, such as {written.name or 'list.csv'}. {needs_admin}"
+    if text.strip().startswith("~") or ".." in map(str.strip, written.parts) or "\0" in text:
         return needs_admin
     if not use.is_whole and len(written.parts) < 2:
         return None

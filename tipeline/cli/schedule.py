@@ -261,6 +261,7 @@ def _outcome(slot: SlotRow | None) -> str:
     if slot is None:
         return ""
     status = f": {STATUS_WORDS[slot.run_status]}" if slot.run_status else ""
+    status += f", retry: {STATUS_WORDS[slot.retry_status]}" if slot.retry_status else ""
     return slot.outcome + " late" * (slot.late and slot.outcome == "ran") + status
 
 

@@ -86,7 +86,7 @@ def _refuse_records(store: Store, gathered: Gathered) -> None:
     if written := left_by_runs(store, gathered.main.source.origin, paths):
         raise UserError(
             f"{written} is as a run of “{gathered.main.name}” has left it, and may hold your records, so the workflow "
-            "was not published. Publish a copy of the workflow whose file has only what others should start with."
+            "was not published. Publish the workflow's original file, or take the records out of that one first."
         )
 
 

@@ -14,6 +14,7 @@ from tipeline.features.runs.history import lookup, recovery
 from tipeline.features.runs.history.snapshot import RunSnapshot, load_snapshot, save_snapshot, ticks_of
 from tipeline.features.runs.launcher import Launcher
 from tipeline.features.runs.locked_run import lock_run
+from tipeline.features.runs.moved_home import require_same_home
 from tipeline.features.runs.process.messages import Continuation
 from tipeline.features.runs.requests import ResumeRequest
 from tipeline.features.runs.schemas import RESTORED
@@ -108,6 +109,7 @@ def snapshot_to_continue(store: Store, record: RunRecord, done: str) -> RunSnaps
         possible |= done == "resumed" and record.preview and record.status == "paused"
         later = lookup.retry_of(record)
     if possible and (snapshot := load_snapshot(store, record.id)):
+        require_same_home(store, record, (source.folder for source in snapshot.bundle.sources.values()), done)
         return snapshot
     reasons = {
         "success": "it has ended well",

@@ -18,6 +18,7 @@ from tipeline.features.runs.history.changes import (
 from tipeline.features.runs.history.item_progress import built_on, forget_undone
 from tipeline.features.runs.history.snapshot import drop_journal
 from tipeline.features.runs.locked_run import lock_run
+from tipeline.features.runs.moved_home import require_same_home
 from tipeline.features.runs.remote import rollback
 from tipeline.features.runs.schemas import ChangeNote, ChangeRow, Undone
 from tipeline.workflow.problems import UserError
@@ -30,6 +31,8 @@ def undo(store: Store, run: str) -> Undone:
         record = held.record
         with store.reading():
             possible = lookup.can_undo(record)
+            targets = [change_row(store, row).target for row in standing_file_changes(record.id)]
+        require_same_home(store, record, targets, "undone")
         if possible:
             rollback.reach(store, record.id)
         with store.writing():

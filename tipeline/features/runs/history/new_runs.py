@@ -55,7 +55,7 @@ def record_run(
             day=snapshot.day and datetime.fromisoformat(snapshot.day).date().isoformat(),
             live_log=None if columns.get("preview") else live_log_path(main.name, run_id, started).as_posix(),
             source=without_typed_texts(split_secrets(source.document, catalog)[0]),
-            **columns,
+            **columns | {"metadata": columns.get("metadata", {}) | {"home": str(store.home.root.resolve())}},
         )
         snapshot.access = read_grants(store, snapshot.bundle.sources)
         save_snapshot(store, record.id, snapshot)

@@ -104,3 +104,23 @@ def test_a_balance_that_is_carried_in_a_variable_does_not_take_the_item_twice(fl
     scan(flows, "Birch")
     flows.resume(flows.again(), answer="skip")
     assert (decide(flows).status, bank(flows)) == ("success", 750)
+
+
+@pytest.mark.parametrize("cash", [None, 900, 1000])
+def test_a_retry_tells_a_later_balance_from_a_lost_one(flows, cash):
+    rows(flows, "Alder,100,", "Birch,200,", "Cedar,50,")
+    balance(flows, 1000, cash=1000)
+    scan(flows, "Birch")
+    scan(flows, "Cedar")
+    account = put("a", "{% if x.Invoice == 100 %}Bank{% else %}Cash{% endif %}")
+    line, left = put("line", "{= float | find: 'Name', a =}"), "{= line.Balance | minus: x.Invoice =}"
+    deduct = step("table.update", f'path: float.csv, key: {{Name: "{{{{ a }}}}"}}, values: {{Balance: "{left}"}}')
+    first = flows.run(steps(READ, by_name(FRESH, account, line, ITS_SCAN, deduct, is_once=False)))
+    if cash:
+        balance(flows, 1000, cash=cash)
+    scan(flows, "Alder")
+    result = flows.retry(first)
+    if cash == 1000:
+        assert "older copy" in result.summary.question.message
+    else:
+        assert (result.status, flows.text("float.csv").split()[1:]) == ("success", ["Bank,900", f"Cash,{cash or 750}"])

@@ -147,3 +147,17 @@ def test_going_on_with_a_changed_register_names_the_number_clash(flows, inbox, r
     asking = flows.resume(flows.resume(failed), answer="skip")
     assert ("may have taken the same number" in asking.summary.question.message, inbox.received) == (True, [])
     assert (flows.retry(asking).status, inbox.received) == ("success", ["102"])
+
+
+def test_a_half_done_item_keeps_the_number_that_it_has_sent_and_entered(flows, inbox, register):
+    inbox.answer = lambda body: 422 if body in ("101,A", "note 102") else 200
+    loop = each("[A, B, C, D]", *DRAW, inbox.post("{{ n }},{{ x }}"), ENTER, inbox.post("note {{ n }}"), more=NEXT)
+    first = flows.run(steps(loop))
+    inbox.answer = lambda body: 200
+    result = flows.retry(first)
+    result = flows.resume(result, choice="sent") if result.status == "paused" else result
+    assert (result.status, sorted(register.read_text().split()[2:])) == (
+        "success",
+        ["101,B", "102,C", "103,D", "104,A"],
+    )
+    assert sorted(inbox.received)[4:] == [f"note {number}" for number in range(101, 105)]

@@ -71,7 +71,7 @@ class Run:
         overwrites = OverwriteCheck(shared, lane)
         own_writes = OwnWrites(lane)
         sources = SourceTables(shared, lane, overwrites)
-        lost_writes = LostWrites(shared, lane)
+        lost_writes = LostWrites(shared, lane, sources)
         file_rollback = FileRollback(shared, lane, numbering, overwrites)
         self._prior = prior = PriorEffects(shared, lane, file_rollback)
         edits = WorkbookEdits(shared, lane, prior)

@@ -1,7 +1,7 @@
 """Notices when the rows and cells that a run has written are gone, as after someone has saved an older copy."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -9,11 +9,12 @@ from typing import TypeAlias
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.effects.context import rows_in_file
 from tipeline.engine.effects.prior_effects import VOID
+from tipeline.engine.effects.source_tables import SourceTables
 from tipeline.engine.files.changes import Change, changes_in, is_as_left
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
-from tipeline.sdk import Choice, Question, Row, display
+from tipeline.sdk import Choice, Question, Row, Value, display
 from tipeline.sdk.same_text import text_key
 
 _MOST_SHOWN = 100
@@ -28,6 +29,9 @@ class _Write:
     rows: list[Row]
     """These are the appended rows, or the one row of values that an update has set."""
     key: Row | None
+    replaced: set[str] | None = None
+    """For an update by an earlier run: the digests of the cells that it has replaced. What this run has read tells
+    nothing about those, since it may have the later updates of that run in it."""
 
     @property
     def sheet(self) -> str:
@@ -79,8 +83,9 @@ class _Table:
 
 
 class LostWrites:
-    def __init__(self, shared: SharedState, lane: Lane) -> None:
+    def __init__(self, shared: SharedState, lane: Lane, sources: SourceTables) -> None:
         self._shared = shared
+        self._sources = sources
         self._lane = lane
         self._files: dict[str, _File] = {}
         self._first_read: dict[tuple[str, str], list[Row] | _Table] = {}
@@ -103,6 +108,8 @@ class LostWrites:
                 for path in change.paths:
                     self._files.pop(path, None)
                 continue
+            if "earlier" in outcome:
+                write.replaced = {old for _, old, _ in outcome.get("updated", {}).get("cells", ())}
             file = self._files.setdefault(change.target, _File())
             journal, accepted = self._shared.host.journal, self._accepted(write).address
             file.last, file.version = change, self._shared.volume.version(Path(change.target)) if is_live else ()
@@ -164,7 +171,7 @@ class LostWrites:
                 tables[sheet] = version, _Table(rows)
             if isinstance(before := self._first_read.get((path, sheet), []), list):
                 before = self._first_read[path, sheet] = _Table(before)
-            yield from _not_in(tables[sheet][1], before, of_sheet)
+            yield from _not_in(tables[sheet][1], before, of_sheet, self._sources.cell_digest)
 
 
 def _write_of(execution: Execution) -> _Write | None:
@@ -179,7 +186,9 @@ def _write_of(execution: Execution) -> _Write | None:
     return _Write(execution, [], None) if name == "file.append" else None
 
 
-def _not_in(now: _Table, before: _Table, writes: list[_Write]) -> Iterator[tuple[_Write, str]]:
+def _not_in(
+    now: _Table, before: _Table, writes: list[_Write], digest: Callable[[Value], str]
+) -> Iterator[tuple[_Write, str]]:
     """A cell counts as lost if it is empty or has an older value again. Any other value is someone's own edit."""
     updated = {text_key(name) for write in writes if write.key for name in write.rows[0]}
     history: dict[tuple[frozenset[object], str], list[tuple[_Write, Hashable]]] = defaultdict(list)
@@ -199,7 +208,11 @@ def _not_in(now: _Table, before: _Table, writes: list[_Write]) -> Iterator[tuple
             continue
         if (cell := found.get(column)) is _FILLED:  # The file may give the written text back as a date.
             continue
-        if then is None or cell in (None, then.get(column), *(value for _, value in values)):
+        if (replaced := values[0][0].replaced) is None:
+            is_as_before = then is None or cell == then.get(column)
+        else:
+            is_as_before = digest(cell) in replaced
+        if is_as_before or cell in (None, *(value for _, value in values)):
             yield write, f"{name} “{display(write.rows[0][name])}” for {', '.join(map(display, key.values()))}"
 
 

@@ -71,13 +71,12 @@ class SentValues:
 
     @cached_property
     def followed(self) -> set[str]:
-        """The variables and globals that may go into a send. Running numbers and balances have their own rules."""
+        """The variables and globals that may go into a send. What items count on from each other has its own rules."""
         step, workflows = self.loop.site.step, self.shared.config.workflows
-        counters = counters_in(workflows)
         written = {name for workflow in workflows for one in workflow.steps() for name in names_set(one)}
         references = (reference for one in self.possible.behind for _, reference in one.reads())
         globals_ = {".".join(map(str, reference[:2])) for reference in references if f"{reference[0]}." == GLOBAL}
-        running = step.carried.union(*counters.files.values(), *counters.globals.values())
+        running = step.carried.union(*counters_in(workflows).globals.values())
         return (self.possible.names | (globals_ - written)) - influenced_by(running, [self.loop.site.workflow])
 
     @cached_property

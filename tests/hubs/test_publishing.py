@@ -84,6 +84,11 @@ def test_a_register_that_a_run_has_filled_is_not_published(flows, services, shel
     (tmp_path / "report.yaml").write_text(workflow(adding, top="files: [register.txt]"))
     task = services.workflows.install(str(tmp_path / "report.yaml")).identifier
     assert flows.wait(services.runs.start(RunRequest(task=task)).identifier).status == "success"
-    with pytest.raises(UserError, match="may hold your records"):
-        services.hubs.publish("Office", task)
+    register = Path(services.workflows.get(task).folder, "register.txt")
+    for content in ("Name;Alder", "Name;Alder, and by hand"):
+        register.write_text(content)
+        with pytest.raises(UserError, match="may hold your records"):
+            services.hubs.publish("Office", task)
     assert services.hubs.publish("Office", str(tmp_path / "report.yaml")).version == "1.0.0"
+    register.write_text("Name;")
+    assert services.hubs.publish("Office", task, "1.1.0").version == "1.1.0"

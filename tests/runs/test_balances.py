@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import approval, put, step, steps
+from tests.runs.steps import approval, each, put, step, steps
 from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import READ, rows, scan
@@ -124,3 +124,19 @@ def test_a_retry_tells_a_later_balance_from_a_lost_one(flows, cash):
         assert "older copy" in result.summary.question.message
     else:
         assert (result.status, flows.text("float.csv").split()[1:]) == ("success", ["Bank,900", f"Cash,{cash or 750}"])
+
+
+def test_an_inner_item_reads_afresh_what_it_had_only_read_when_its_outer_item_failed(flows):
+    balance(flows, 1000)
+    (flows.folder / "10.scan").touch()
+    (flows.folder / "5.scan").touch()
+    deduct = step(
+        "table.update", 'path: float.csv, key: {Name: Bank}, values: {Balance: "{= float[0].Balance | minus: x =}"}'
+    )
+    inner = each("d", FRESH, step("file.read", 'src: "{{ x }}.scan"'), deduct)
+    outer = each(
+        "[[10, 20], [5]]", inner, name="d", label="{{ d.first }}", params="once: true", more="onError: nextItem"
+    )
+    assert (flows.run(steps(outer)).status, bank(flows)) == ("partial", 985)
+    (flows.folder / "20.scan").touch()
+    assert (flows.again().status, bank(flows)) == ("success", 965)

@@ -118,3 +118,19 @@ def test_a_total_that_an_undone_run_has_sent_is_asked_about(flows, inbox, choice
     (flows.folder / "gate").touch()
     assert flows.resume(flows.again(), choice=choice).status == "success"
     assert (inbox.received, flows.text("out.txt")) == (["200", "total 200", f"total {total}"], "200;")
+
+
+@pytest.mark.parametrize("remembers", ["once", "nothing done"])
+def test_a_department_s_total_does_not_lose_the_items_of_a_partly_done_run(flows, inbox, remembers):
+    inbox.answer = lambda body: 422 if body == ("90" if remembers == "once" else "20") else 200
+    inner = each("[20, 90]", inbox.post("{{ x }}"), put("total", "{= total | plus: x =}"), params="once: true")
+    body = [put("total", "0"), inner, inbox.post("total {{ total }}")]
+    first = flows.run(steps(each("[Sales]", *body, name="d", label="{{ d }}", more="onError: nextItem")))
+    inbox.answer = lambda body: 200
+    result = flows.again()
+    if remembers == "once":
+        assert f"The run {first.run_id} did some of the items within Sales" in result.summary.question.message
+        flows.services.runs.cancel(result.identifier)
+        flows.wait(result.identifier)
+        result = flows.retry(first)
+    assert (result.status, inbox.received) == ("success", ["20", "90", "total 110"])

@@ -150,6 +150,12 @@ class Memory(Protocol):
     def stopped_in(self, loop: str) -> StoppedRun | None:
         """A run that did items of that loop and has not come to its end, if no run has since."""
 
+    def failed_around(self, item: bytes, labels: bytes) -> str | None:
+        """The last run that came to its end, if the item at that address failed in it after inner items were done.
+
+        `labels` is the digest of the labels around those inner items.
+        """
+
     def unfinished_retry(self) -> str | None:
         """A stopped retry that has rolled back what done items wrote, if no run has come to its end since."""
 

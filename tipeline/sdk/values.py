@@ -146,7 +146,8 @@ def _from_text(value: str) -> Number | None:
         raise DataError(
             f"{describe(value)} could be {display(readings[0])} or {display(readings[1])}.",
             cause="Countries differ in whether a point or a comma stands before the decimals.",
-            fix='Say how it is written: with the step “Read a number”, or a filter such as to_number: "de-DE".',
+            fix="Type it without a separator for thousands. In a workflow, say how it is written: with the step "
+            '“Read a number”, or a filter such as to_number: "de-DE".',
         )
     return in_unit(readings[0], unit_of(text)) if readings else None
 

@@ -2,7 +2,7 @@
 
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.remembered import Claim, DoneBy, Identity, ItemMarks, StoppedRun
-from tipeline.engine.items.collected import user_of_results
+from tipeline.engine.items.collected import user_of_results, user_within
 from tipeline.engine.items.gone_items import GoneItems
 from tipeline.engine.items.journal_items import JournalItem, JournalItems
 from tipeline.engine.items.once import ItemRecognizer
@@ -50,8 +50,25 @@ class Claims:
                 "wrote. To have them in it, cancel this run, and resume or retry that one."
             )
             self._questions.choose(loop, Question("unfinished retry", message, [Choice("skip", "Go on without them")]))
+        self._confirm_after_outer_failure()
         if is_marking:
             self._confirm_skipping(self._memory.stopped_in(loop.site.step.identifier))
+
+    def _confirm_after_outer_failure(self) -> None:
+        """An item around this loop may have failed before it saved or sent what this loop's done items collected."""
+        loop = self._loop
+        for item in (place.block for place in loop.lineage() if place.block.kind == "item"):
+            if not (step := user_within(self._shared, loop, item)):
+                continue
+            inner = self._shared.host.journal.digest(loop.block.labels.encode())
+            if run := self._memory.failed_around(self._journal_items.address_of(item), inner):
+                message = (
+                    f"The run {run} did some of the items within {item.label} and then failed there, so “{step.name}” "
+                    "may lack them. To have them in it, cancel this run, and retry that one."
+                )
+                question = Question("done by a stopped run", message, [Choice("skip", "Go on without them")])
+                self._questions.choose(loop, question)
+                return
 
     def ask_about_unmarked(self, items: list[JournalItem]) -> None:
         """Ask once, before the first item, about all the rows that are back as they were before their marks."""

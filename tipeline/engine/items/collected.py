@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tipeline.engine.basics.arguments import destination_of
-from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.effects.workbook_edits import WorkbookEdits
 from tipeline.engine.items.journal_items import JournalItem
 from tipeline.engine.state.lane import Lane
@@ -180,10 +180,15 @@ def user_of_results(
     return next(_users_of_results(shared, loop, with_finally=with_finally, names=names), None)
 
 
+def user_within(shared: SharedState, loop: Execution, item: Block) -> Step | None:
+    """The same, among the steps of an item around the loop."""
+    return next(_users_of_results(shared, loop, with_finally=False, names=(), end=item.owner), None)
+
+
 def _users_of_results(
-    shared: SharedState, loop: Execution, *, with_finally: bool, names: Iterable[str]
+    shared: SharedState, loop: Execution, *, with_finally: bool, names: Iterable[str], end: Execution | None = None
 ) -> Iterator[Step]:
-    places, workflows = list(loop.lineage()), shared.config.workflows
+    places, workflows = list(takewhile(lambda place: place is not end, loop.lineage())), shared.config.workflows
     later = [step for place in places for step in place.block.steps[place.position + 1 :]]
     later += workflows[0].sections["finally"] if with_finally else []
     outputs = (names_set(place.site.step) for place in places if place.site.step.action_name == "subtask.exec")

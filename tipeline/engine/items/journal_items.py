@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tipeline.engine.basics.frames import Execution
+from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.effects.prior_effects import PriorEffects
 from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
@@ -114,6 +114,11 @@ class JournalItems:
 
     def has_ended(self, loop: Execution, item: JournalItem) -> bool:
         return self._entry(loop, item.key).address in self._journal.own
+
+    def address_of(self, item: Block) -> bytes:
+        """Where the journal of any run says how this item has ended."""
+        assert item.owner
+        return self._entry(item.owner, item.key).address
 
     def _entry(self, loop: Execution, key: str) -> JournalEntry:
         return self._entries.entry(loop, f"item{loop.retries}{key}", "item")

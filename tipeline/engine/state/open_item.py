@@ -207,10 +207,13 @@ class OpenItem:
     def _kept(self) -> ItemProgress | None:
         """The progress to store for the next run. None if the item can simply start anew."""
         steps = dict(self._stored)
-        changed = {
-            path for _, outcome, _ in self._noted.values() for change in changes_in(outcome) for path in change.paths
+        last_changed = {
+            path: entry.tick
+            for entry, outcome, _ in sorted(self._noted.values(), key=lambda noted: noted[0].tick)
+            for change in changes_in(outcome)
+            for path in change.paths
         }
-        only_saved = changed - {
+        only_saved = last_changed.keys() - {
             path
             for _, outcome, _ in self._noted.values()
             if "saved" not in outcome
@@ -226,8 +229,10 @@ class OpenItem:
             if was and (is_earlier or (was.handed_on and was.fingerprint == entry.fingerprint and was.run == self._id)):
                 packed = was.outcome if was.state == state else pack(outcome)  # A doubt has been settled.
                 steps[place] = msgspec.structs.replace(was, fingerprint=entry.fingerprint, state=state, outcome=packed)
-            elif entry.kind in _EFFECTS or changed & outcome.get("inputs", {}).keys():
-                # A file that the item has changed or moved away is not there to be read as it was.
+            elif entry.kind in _EFFECTS or any(
+                last_changed.get(path, -1) > entry.tick for path in outcome.get("inputs", ())
+            ):
+                # A file that the item has since changed or moved away is not there to be read as it was.
                 steps[place] = DoneStep(
                     place, entry.address, entry.kind, state, entry.fingerprint, pack(outcome), self._id
                 )

@@ -16,16 +16,17 @@ from tipeline.features.hubs.folder_hub import published_items, require_newer, wr
 from tipeline.features.hubs.sources import open_source
 from tipeline.features.hubs.text_extraction import searchable
 from tipeline.features.plugins.manifest import MANIFEST, own_files, read_manifest
-from tipeline.features.runs.history.changes import left_by_runs
+from tipeline.features.runs.history.changes import filled_by_runs
 from tipeline.features.workflows.archives import export_to
-from tipeline.features.workflows.installation import gather_file
+from tipeline.features.workflows.installation import gather_file, place_within
 from tipeline.sdk import Value
 from tipeline.sdk.names import slug
 from tipeline.workflow.bundle import Gathered, gather
 from tipeline.workflow.bundled_files import companions
 from tipeline.workflow.identifiers import walk_steps, with_identifiers, with_plugin_marks
 from tipeline.workflow.model import Catalog, Workflow
-from tipeline.workflow.packages import unzipped, zipped
+from tipeline.workflow.numbering import WRITERS
+from tipeline.workflow.packages import checksum, unzipped, zipped
 from tipeline.workflow.permission_scan import plugin_groups
 from tipeline.workflow.problems import UserError
 from tipeline.workflow.secrets import looks_secret, split_secrets
@@ -82,12 +83,28 @@ def publish_workflow(store: Store, catalog: Catalog, folder: Path, source: str, 
 
 def _refuse_records(store: Store, gathered: Gathered) -> None:
     """A companion file that runs have filled, such as a register, would take this office's records to every other."""
-    paths = {str(file.resolve()) for workflow in gathered.workflows.values() for file, _ in companions(workflow)}
-    if written := left_by_runs(store, gathered.main.source.origin, paths):
+    files = [file for workflow in gathered.workflows.values() for file, _ in companions(workflow)]
+    if written := filled_by_runs(store, gathered.main.source.origin, files) or _changed_register(store, gathered):
         raise UserError(
-            f"{written} is as a run of “{gathered.main.name}” has left it, and may hold your records, so the workflow "
-            "was not published. Publish the workflow's original file, or take the records out of that one first."
+            f"Runs of “{gathered.main.name}” have written to {written}, so it may hold your records. Nothing was "
+            "published. Publish the workflow's YAML file from a folder where that file has no records."
         )
+
+
+def _changed_register(store: Store, gathered: Gathered) -> Path | None:
+    """A companion file that a step writes to, and that is not as it was installed. The history may no longer tell."""
+    if not gathered.main.source.installed:
+        return None
+    with store.reading():
+        installed = find_workflow(gathered.main.source.origin).metadata.get("companions", {})
+    for workflow in gathered.workflows.values():
+        writers = (step for step in workflow.steps() if step.action_name in WRITERS)
+        written = {str(step.params.get("path") or step.params.get("src")) for step in writers}
+        for file, name in companions(workflow):
+            then = installed.get(str(place_within(workflow, gathered.main) / name))
+            if str(name) in written and then not in (None, checksum(file.read_bytes())):
+                return file
+    return None
 
 
 def checked_version(version: str) -> str:

@@ -1,8 +1,8 @@
 """The changes that a run made to files and to the world outside, and the old content that was kept for undo."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ from tipeline.db.database import Store
 from tipeline.db.home import Home
 from tipeline.db.models.journal import ChangeRecord, KeptFile
 from tipeline.db.models.runs import RunRecord
-from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, is_as_left, rollback_changes
+from tipeline.engine.files.changes import NOT_KEPT, Change, KeptContent, rollback_changes
 from tipeline.engine.files.filesystem import Disk
 from tipeline.engine.files.write_locks import WriteLocks
 from tipeline.features.runs.schemas import ChangeKind, ChangeNote, ChangeRow
@@ -121,19 +121,25 @@ def left_behind(stored: Iterable[Stored], obstacles: Obstacles) -> list[ChangeRo
     return [msgspec.structs.replace(found.shown, note=obstacles[found.id]) for found in left]
 
 
-def left_by_runs(store: Store, origin: str, paths: set[str]) -> str | None:
-    """One of the files that is just as a run of that workflow has written it."""
+def filled_by_runs(store: Store, origin: str, files: Collection[Path]) -> Path | None:
+    """One of the files that runs of that workflow have written, unless it is again as it was before them.
+
+    Files go by their names, since the home may have moved.
+    """
+    firsts: dict[str, Change] = {}
+    names = {file.name for file in files}
     with store.reading():
         runs = RunRecord.select(RunRecord.id).where((RunRecord.origin == origin) & ~RunRecord.preview)
         rows = ChangeRecord.select(ChangeRecord.data).where(ChangeRecord.pipeline.in_(runs) & ~ChangeRecord.taken_back)
-        unseen = set(paths)
-        for row in rows.where(ChangeRecord.kind != "external").order_by(ChangeRecord.id.desc()).iterator():
-            if not unseen:
+        for row in rows.where(ChangeRecord.kind != "external").order_by(ChangeRecord.id).iterator():
+            if len(firsts) == len(names):
                 break
-            if (change := unseal(store, row.data).change) and change.target in unseen:
-                unseen.remove(change.target)
-                if is_as_left(Disk(), change.target, change):
-                    return change.target
+            if (change := unseal(store, row.data).change) and (name := PureWindowsPath(change.target).name) in names:
+                firsts.setdefault(name, change)
+    for file in (file for file in files if file.name in firsts):
+        first = firsts[file.name]
+        if file.stat().st_size > first.length if first.kind == "append" else Disk().digest(file) != first.before:
+            return file
     return None
 
 

@@ -131,6 +131,10 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.stopped_in(loop)
 
+    def failed_around(self, item: bytes, labels: bytes) -> str | None:
+        with self._batches.aborting():
+            return self._items.failed_around(item, labels)
+
     def unfinished_retry(self) -> str | None:
         with self._batches.aborting():
             return self._items.unfinished_retry()

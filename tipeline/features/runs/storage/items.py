@@ -132,6 +132,20 @@ class ItemStorage:
             return next(filter(None, map(self._stopped, list(doers))), None)
 
     @operation("worker")
+    def failed_around(self, item: bytes, labels: bytes) -> str | None:
+        with self._store.reading():
+            run = self._runs().where(RunRecord.status == "completed").order_by(RunRecord.id.desc()).first()
+            if run is None or run.identifier in self._chain or not can_retry(run):
+                return None
+            own = (JournalRecord.pipeline == run.id) & ~JournalRecord.inherited & (JournalRecord.kind == "item")
+            items = JournalRecord.select().where(own)
+            has_failed = items.where(JournalRecord.address == item, JournalRecord.state == "failed").exists()
+            is_lacking = (
+                has_failed and items.where(JournalRecord.item == labels, JournalRecord.state == "done").exists()
+            )
+            return run.run_id if is_lacking else None
+
+    @operation("worker")
     def unfinished_retry(self) -> str | None:
         with self._store.reading():
             is_stopped = RunRecord.status.in_(("failed", "canceled", "paused")) & RunRecord.undone_at.is_null()
@@ -209,8 +223,11 @@ class ItemStorage:
             row.failed, row.progress = True, sealed_progress(self._store, stored or progress)
             row.save() if row.progress else row.delete_instance()
 
+    def _runs(self) -> ModelSelect:
+        return RunRecord.select().where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
+
     def _since_last_completed(self) -> ModelSelect:
-        runs = RunRecord.select().where((RunRecord.origin == self._record.origin) & ~RunRecord.preview)
+        runs = self._runs()
         completed = runs.select(fn.max(RunRecord.id)).where(RunRecord.status == "completed").scalar() or 0
         return runs.where(RunRecord.id > completed)
 

@@ -11,6 +11,7 @@ from tipeline.sdk import Row
 _FAR, _NEAR, _TWO_MONTHS = timedelta(days=180), timedelta(days=7), timedelta(days=62)
 _FEWEST_DATES = 4
 _NEIGHBOURS = 3
+_LONGEST_STRETCH = 5
 
 
 class Slip(NamedTuple):
@@ -33,7 +34,7 @@ def slips_in(rows: list[Row], name: str, *, orders_the_list: bool) -> list[Slip]
     ]
     found = {slip.places[0]: slip for slip in _lone_year(dated)}
     for _, of_one_file in groupby(dated, key=lambda each: rows[each[0]].get("File")):
-        for slip in _out_of_order(list(of_one_file)):
+        for slip in (*_out_of_order(own := list(of_one_file)), *_odd_stretches(own)):
             if orders_the_list or slip.part in ("year", "order"):
                 found.setdefault(slip.places[0], slip)
     return sorted(found.values())
@@ -73,6 +74,26 @@ def _out_of_order(dated: Sequence[tuple[int, date]]) -> Iterator[Slip]:
             continue
         if (found := _correction(days[at], before, after)) and (is_strict or found.part in ("year", "order")):
             yield found._replace(places=[place for place, _ in dated[slice(*runs[at])]])
+
+
+def _odd_stretches(dated: Sequence[tuple[int, date]]) -> Iterator[Slip]:
+    """Whoever mistypes a year or a month may do so for a few rows running."""
+    months = [list(rows) for _, rows in groupby(dated, key=lambda each: (each[1].year, each[1].month))]
+    for at, stretch in enumerate(months):
+        if not 1 < len(stretch) <= min(_LONGEST_STRETCH, len(dated) // 4):
+            continue
+        before = [month[-1][1] for month in months[max(at - 1, 0) : at]]
+        after = [month[0][1] for month in months[at + 1 : at + 2]]
+        own, usual = stretch[0][1], (before + after)[0]
+        if len({(day.year, day.month) for day in before + after}) > 1:
+            continue
+        if own.month != usual.month and not (before and after and own.year == usual.year):
+            continue
+        with suppress(ValueError):
+            meant = [day.replace(usual.year, usual.month) for _, day in stretch]
+            if (line := [*before, *meant, *after]) in (sorted(line), sorted(line, reverse=True)):
+                part: Literal["year", "month"] = "year" if own.month == usual.month else "month"
+                yield from (Slip([place], day, part) for (place, _), day in zip(stretch, meant, strict=True))
 
 
 def _stands_out(before: date, day: date, after: date) -> bool:

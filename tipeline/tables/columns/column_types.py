@@ -8,7 +8,7 @@ from functools import partial
 from tipeline.sdk import DataError, Value, describe, display, number_parser, to_json
 from tipeline.sdk.currencies import sign_of
 from tipeline.sdk.number_parser import Mark
-from tipeline.tables.columns import date_columns, money, number_columns, percentages
+from tipeline.tables.columns import date_columns, mistyped_marks, money, number_columns, percentages
 from tipeline.tables.columns.directions import stated_figures
 from tipeline.tables.columns.missing_years import with_title_year, with_years
 from tipeline.tables.columns.swapped_dates import SwappedDates
@@ -53,6 +53,14 @@ class Typist:
         is_year_first = ask is not None and ask.knows(DATE_ORDER) == ORDER_NAMES["ymd"]
         with_texts = [column for column in columns if column.texts]
         self._numbers = {column: found for column in with_texts if (found := number_columns.as_numbers(column))}
+        self._slips = {
+            column: (readings, slips)
+            for column, readings in self._numbers.items()
+            if len(readings.styles) == 1 and (slips := mistyped_marks.with_other_digits(column))
+        }
+        """The columns whose decimal mark rests on a few texts that may be mistyped, each as it reads with those."""
+        for column, (readings, slips) in self._slips.items():
+            self._numbers[column] = number_columns.as_numbers(column, slips) or readings
         self._dates = {
             column: days
             for column in with_texts
@@ -129,12 +137,18 @@ class Typist:
             return readings.values(None)
         text, meanings = doubt
         mark = self.conventions.mark if readings.styles else self._given.mark
-        if mark is None and readings.styles and not (self._ask and self._ask.knows(DECIMAL_MARK)):
+        is_answered = self._ask and self._ask.knows(DECIMAL_MARK)
+        if mark is None and readings.styles and not (is_answered or column in self._slips):
             mark = number_columns.likely_mark(column, text)
         if mark is None and self._ask:
             labels = {mark: f"{text} is {display(number)}" for mark, number in meanings.items()}
             mark = self._chosen(self._ask, DECIMAL_MARK, column, text, MARK_NAMES, labels)
-        return readings.values(mark) if mark else column.texts
+        if column in self._slips and [mark] == (with_slips := self._slips[column][0]).styles:
+            return with_slips.values(mark)
+        if mark is None:
+            return column.texts
+        values = readings.values(mark)
+        return mistyped_marks.with_marks_settled(column, values, self._ask) if self._ask else values
 
     def _read_dates(self, column: TextColumn, readings: Readings[Order]) -> Sequence[Value]:
         order = None

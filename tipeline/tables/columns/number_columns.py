@@ -1,6 +1,7 @@
 """Which columns hold numbers, rather than codes that resemble them, and how those numbers are written."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 
 from tipeline.sdk import Value, display, number_parser
@@ -24,13 +25,15 @@ _DOCUMENTS = frozenset(
 _QUANTITIES = ("money", "measure", "count")
 
 
-def as_numbers(column: TextColumn) -> Readings[Mark] | None:
-    """None if it is no column of numbers. A text among them, such as n/a, has no reading."""
+def as_numbers(column: TextColumn, slips: Collection[str] = ()) -> Readings[Mark] | None:
+    """None if it is no column of numbers. A text among them, such as n/a, has no reading, nor have `slips`."""
     texts, forced = column.texts, column.wanted == "number"
     if not forced and (column.wanted or column.place in column.grid.codes or not _has_numbers(column)):
         return None
     spelled = as_amounts(number_parser.with_sides_spelled_out(texts), column.name, column.cells)
-    if readings := number_parser.parse_plain(spelled):
+    if slips:
+        spelled = ["" if text in slips else each for text, each in zip(texts, spelled, strict=True)]
+    elif readings := number_parser.parse_plain(spelled):
         return Readings(texts, readings)
     if not forced and _are_references(column):
         return None

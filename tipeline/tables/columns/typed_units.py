@@ -21,6 +21,7 @@ _WITH_WORD = re.compile(rf"{_FIGURE}\s?(?P<unit>{_WORD})??(?:(?: per | an? | ?/ 
 _ZEROS = frozenset(spelled for word in ("nil", "zero") for spelled in (word, word.title(), word.upper()))
 _IN_PENCE = re.compile(r"\b(pence|ppl)\b|(\(|\bin )p\b", re.IGNORECASE)
 _MEASURED = re.compile(r"distance|mileage|length|width|height|depth|weight|volume|strecke|entfernung|gewicht")
+_WEIGHED = re.compile(r"gross|nett?|tare|brutto|netto|tara")
 _NAMING = re.compile(r"size|pack|terms?\b|desc|product|name|type|class|category|unit\b|format|event|race|notes?\b")
 """Under such a heading, 500 g is what a thing is called."""
 
@@ -128,6 +129,8 @@ def _counts_in(unit: str, heading: str, texts: Collection[str]) -> bool:
     name, measure, own = heading.casefold(), measure_of(unit), measure_in(heading)
     if own:
         return measure is not None and measure.kind == own.kind
+    if _WEIGHED.fullmatch(name):
+        return measure is not None and measure.kind == "weight"
     if subject_of(heading) == "money" or _NAMING.search(name) or (measure and measure.kind == "time"):
         return False
     if _MEASURED.search(name):

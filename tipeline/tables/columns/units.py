@@ -183,6 +183,29 @@ def in_units_of_headings(columns: Columns, units: Mapping[str, str], rows: Seque
     return settled
 
 
+def in_one_unit(columns: Columns, units: Mapping[str, str], rows: Sequence[int], ask: Asker) -> Columns:
+    """This asks about weights in kg beside weights in tonnes, where the headings do not tell later steps of that."""
+    firsts: dict[str, tuple[str, Decimal]] = {}
+    settled: dict[str, list[Value]] = {}
+    for name, unit in units.items():
+        if measure_in(name) or not (measure := measure_of(unit)) or not measure.size or measure.kind == "time":
+            continue
+        first, size = firsts.setdefault(measure.kind, (name, measure.size))
+        if (factor := measure.size / size) != 1:
+            figure = next(filter(is_number, columns[name]))
+            message = (
+                f"{ask.grid.name} gives “{first}” in {units[first]} and “{name}” in {unit}. Later steps see only the "
+                f"numbers. Which should they get for “{name}”?"
+            )
+            choices = {
+                "convert": f"In {units[first]}: {display(figure)} becomes {display(_converted(figure, factor))}",
+                "keep": f"The figures as they are: {display(figure)}",
+            }
+            if ask(f"{unit} beside {units[first]}", message, choices, rows) == "convert":
+                settled[name] = [_converted(value, factor) if is_number(value) else value for value in columns[name]]
+    return settled
+
+
 def _converted(number: Value, factor: Decimal) -> Value:
     return native(float(f"{arithmetic.exact(number) * factor:.15g}"))
 

@@ -60,6 +60,7 @@ NOT_YET = frozenset(
     ]
 )
 """Under a heading such as "Paid on", an empty cell means that it has not happened."""
+_MOST_IN_A_SHORT_LIST = 5
 _OPTIONAL = re.compile(
     r"\b(notes?|remarks?|comments?|memo|middle|title|suffix|fax|phone|mobile|tel|county|state|region|country|company"
     r"|c o|care of|attn|flat|apartment|suite|optional|other|extras?|discounts?|overtime|bonus|tips?|refunds?|returns"
@@ -100,7 +101,8 @@ def is_figure(heading: str, cell: Value) -> bool:
 def forgotten(rows: Sequence[Row], name: str) -> list[int]:
     """This gives the places of the few rows that leave the column empty, and have no figure elsewhere instead."""
     empty = [at for at, row in enumerate(rows) if is_blank(row.get(name))]
-    if not are_few(len(empty), len(rows)) or is_optional(name):
+    is_rare = are_few(len(empty), len(rows)) or 0 < len(empty) <= min(len(rows) // 4, _MOST_IN_A_SHORT_LIST)
+    if not is_rare or is_optional(name):
         return []
     usual = {other for row in rows if not is_blank(row.get(name)) for other, cell in row.items() if cell is not None}
     return [at for at in empty if not any(is_figure(other, rows[at][other]) for other in rows[at].keys() - usual)]

@@ -52,7 +52,7 @@ def pasted_in(rows: list[Row]) -> Pasted | None:
     for name in rows[0] if rows else ():
         if name == "File" or not _holds_references(name, [row.get(name) for row in sample]):
             continue
-        cells = [str(cell).strip().casefold() if type(cell := row.get(name)) in (str, int) else "" for row in rows]
+        cells = [_bare(str(cell)) if type(cell := row.get(name)) in (str, int) else "" for row in rows]
         counts = Counter(cells)
         filled = len(cells) - counts.pop("", 0)
         if len(counts) == len(rows):
@@ -86,13 +86,19 @@ def _is_reissue(old: Row, new: Row) -> bool:
     changed = [name for name, key in _content(old).items() if key != content.get(name) and not _OF_STATE.search(name)]
     pairs = [(old[name], new.get(name)) for name in changed]
     is_repriced = all(type(a) in (int, float) and type(b) in (int, float) and a * b > 0 for a, b in pairs)
-    is_repriced = is_repriced and all(subject_of(name) == "money" for name in changed)
+    is_repriced = is_repriced and all(subject_of(name) != "code" for name in changed)
     return is_repriced or all(is_date(a) and is_date(b) for a, b in pairs)
 
 
 def _content(row: Row) -> Row:
     """What two rows share that read the same, whoever has typed them."""
-    return {name: match_key(cell) for name, cell in row.items() if name != "File"}
+    keys = ((name, cell, match_key(cell)) for name, cell in row.items() if name != "File")
+    return {name: _bare(str(key)) if type(cell) is str else key for name, cell, key in keys}
+
+
+def _bare(text: str) -> str:
+    """WB-512 is WB512."""
+    return text.casefold().replace(" ", "").replace("-", "")
 
 
 def names_each_row(rows: list[Row], name: str) -> bool:

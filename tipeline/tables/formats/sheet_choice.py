@@ -118,7 +118,8 @@ def _are_alike(first: str, other: str, sheets: Mapping[str, Rows]) -> bool:
     """They have about the same headings, or the other has none and goes on with rows like those of the first."""
     ours, theirs = (_general_headings(title, sheets[title]) for title in (first, other))
     shared, larger = len(ours & theirs), max(len(ours), len(theirs))
-    if shared >= 0.75 * larger or (shared == min(len(ours), len(theirs)) and shared > larger / 2):
+    is_renamed = len(ours) == len(theirs) and shared >= max(3, 0.6 * larger)
+    if is_renamed or shared >= 0.75 * larger or (shared == min(len(ours), len(theirs)) and shared > larger / 2):
         return True
     kinds = [[type(cell) for cell in row if not is_blank(cell)] for row in (sheets[first][-1], sheets[other][0])]
     return kinds[0] == kinds[1] and set(kinds[0]) != {str}

@@ -16,9 +16,11 @@ from tipeline.tables.columns.dittos import MAY_BE_WORDS, filled_down, names_fill
 from tipeline.tables.columns.stray_figures import move_stray_figures
 from tipeline.tables.columns.text_column import TextColumn
 from tipeline.tables.columns.time_columns import with_times
+from tipeline.tables.columns.twin_columns import with_twins_settled
 from tipeline.tables.columns.typed_units import settle_typed_units
 from tipeline.tables.columns.units import (
     confirm_currencies,
+    in_one_unit,
     in_units_of_headings,
     in_whole_units,
     stated_units,
@@ -243,6 +245,8 @@ def _typed(
     positions = _positions(_without_side_note(headings, cells) if ask else headings, cells)
     if not positions:
         return FoundTable(grid, layout, {}, [], Conventions())
+    if ask and not (options.keep_all_rows or options.columns):
+        positions = with_twins_settled(positions, headings, cells, layout.body, ask)
     chosen = {name: column_named(name, positions) for name in options.columns or positions}
     empty = {"", *(text.strip() for text in options.empty_values)}
     if ask:
@@ -288,7 +292,7 @@ def _typed(
     units = stated_units(grid, layout.body, typed, places, titles) if ask else {}
     if ask:
         confirm_currencies(typed, titles, layout.body, ask)
-    for settle in (in_whole_units, in_units_of_headings):
+    for settle in (in_whole_units, in_units_of_headings, in_one_unit):
         if ask and (settled := settle(typed, units, layout.body, ask)):
             typed, units = {**typed, **settled}, {name: unit for name, unit in units.items() if name not in settled}
     signs = {name: sign for name, heading in chosen.items() if (sign := typist.currencies.get(columns[heading]))}

@@ -42,6 +42,7 @@ COMMAND_LINE = """\
 `task` is another name for `workflow`.
 
 - `TASK` is a workflow's identifier or name. `RUN` is a run's identifier, its run id, or `last`.
+- `--connection NAME` sends a command to [another machine](../admin/machines.md), unless it concerns only this one.
 - `--json` prints one JSON document on stdout, and all else on stderr. A refused command prints `{"error": "…"}`, with
   `problems` for a faulty workflow.
 - `--verbose` adds the traceback to an error.

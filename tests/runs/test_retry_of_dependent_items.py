@@ -205,3 +205,14 @@ def test_a_global_that_only_counts_the_items_leaves_them_in_the_order_of_the_lis
     flows.services.variables.set("count", 0, type="number")
     loop = batch(SCAN, put("_global.count", "{= _global.count | plus: 1 =}"), append("{{ x }}"))
     assert (fail_b_then_retry(flows, steps(loop)).status, flows.text("out.txt")) == ("success", "ABC")
+
+
+@pytest.mark.parametrize(("good", "order"), [("A", "ABCD"), ("", "ABCD"), ("B", "BACD"), ("AC", "ACBD"), ("D", "DABC")])
+def test_failed_items_keep_their_order_among_themselves(flows, good, order):
+    for name in good:
+        scan(flows, name)
+    first = flows.run(steps(put("n", "0"), each("[A, B, C, D]", SCAN, COUNT, append("{{ x }}{{ n }} "), more=NEXT)))
+    for name in "ABCD":
+        scan(flows, name)
+    assert flows.retry(first).status == "success"
+    assert flows.text("out.txt").split() == [f"{name}{number}" for number, name in enumerate(order, 1)]

@@ -102,7 +102,7 @@ def undo(run: Run) -> None:
     """Put back the files that a run changed. The exit code is 3 if anything was sent, or has been changed since."""
     with open_services() as services:
         undone = services.runs.undo(run)
-    lines = [f"Took back {len(undone.restored):,} of its changes." + " The run had made these:" * bool(undone.restored)]
+    lines = [f"Changes taken back: {len(undone.restored):,}." + " The run had made these:" * bool(undone.restored)]
     lines += map(change_text, undone.restored[:100])
     if undone.left:
         lines += [f"Left {len(undone.left):,} as they are:", *map(change_text, undone.left)]

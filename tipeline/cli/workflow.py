@@ -8,6 +8,7 @@ import typer
 from tipeline.cli import workflow_run
 from tipeline.cli.console import ALL_ROWS, FAILED, cell, facts, open_services, show, show_table, table, wants_json, warn
 from tipeline.cli.options import InProject, TaskArgument
+from tipeline.cli.outcome import STATUS_WORDS
 
 if TYPE_CHECKING:
     from tipeline.workflow.diff import Difference
@@ -55,7 +56,9 @@ def list_(
     """List the installed workflows."""
     with open_services() as services:
         tasks = services.workflows.list(search, project, tag, trashed=trash, limit=ALL_ROWS).rows
-    rows = ((t.identifier, t.name, t.version, t.project_name, t.last_run and t.last_run.status) for t in tasks)
+    rows = (
+        (t.identifier, t.name, t.version, t.project_name, t.last_run and STATUS_WORDS[t.last_run.status]) for t in tasks
+    )
     show_table(tasks, ("Identifier", "Name", "Version", "Project", "Last run"), rows, "There are no such workflows.")
 
 

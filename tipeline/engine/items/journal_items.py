@@ -253,19 +253,20 @@ class JournalItems:
         self, loop: Execution, items: list[JournalItem], lacks_number: Callable[[JournalItem], bool]
     ) -> list[JournalItem]:
         """Where items count on from each other, a failed item without a number moves behind the items that have one."""
-        begun = [place for place, item in enumerate(items) if item.already_done or self._value_then(loop, item.key)]
-        end, later = begun[-1] + 1 if begun else 0, []
-        for place, item in enumerate(items[: end - 1] if end else ()):
-            earlier = None if item.already_done else self._earlier(loop, item.key)
-            data = self._journal.data(earlier) if earlier else {}
-            states = data.get("states", ())
-            if len(states) == 1 or (_is_of_old_release(data) and self._goes_last(loop, item, lacks_number)):
-                later.append(place)
-            elif states:
-                item.earlier_states = states
-        moved = set(later)
-        staying = [item for place, item in enumerate(items[:end]) if place not in moved]
-        return staying + [items[place] for place in later] + items[end:]
+        states: dict[int, list[Value]] = {}
+        without_number = set[int]()
+        for place, item in enumerate(items):
+            if item.already_done or self._value_then(loop, item.key):
+                earlier = None if item.already_done else self._earlier(loop, item.key)
+                data = self._journal.data(earlier) if earlier else {}
+                states[place] = data.get("states", [])
+                if len(states[place]) == 1 or (_is_of_old_release(data) and self._goes_last(loop, item, lacks_number)):
+                    without_number.add(place)
+        last = max(states.keys() - without_number, default=-1)
+        for place in states.keys() - without_number - {last}:
+            items[place].earlier_states = states[place] or None
+        order = sorted(range(len(items)), key=lambda place: place > last or place in without_number)
+        return [items[place] for place in order]
 
     def _goes_last(self, loop: Execution, item: JournalItem, lacks_number: Callable[[JournalItem], bool]) -> bool:
         """A retry that has begun keeps its order, whichever release has planned it."""

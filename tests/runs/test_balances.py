@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import approval, each, put, step, steps
+from tests.runs.steps import append, approval, each, put, read, step, steps
 from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import READ, rows, scan
@@ -140,3 +140,24 @@ def test_an_inner_item_reads_afresh_what_it_had_only_read_when_its_outer_item_fa
     assert (flows.run(steps(outer)).status, bank(flows)) == ("partial", 985)
     (flows.folder / "20.scan").touch()
     assert (flows.again().status, bank(flows)) == ("success", 965)
+
+
+@pytest.mark.parametrize("way", ["retry", "new run"])
+@pytest.mark.parametrize("store", ["row", "figure", "text file", "global"])
+def test_a_balance_that_a_send_has_shown_is_not_written_over_a_later_one(flows, inbox, way, store):
+    balance(flows, 1000)
+    (flows.folder / "left.txt").write_text("1000")
+    flows.services.variables.set("left", 1000, type="number")
+    update = step("table.update", 'path: float.csv, key: {Name: Bank}, values: {Balance: "{= LEFT =}"}')
+    reading, left, writing = {
+        "row": ([FRESH, put("a", "{= float.first =}")], "a.Balance | minus: x", update),
+        "figure": ([FRESH, put("a", "{= float.first.Balance | minus: x =}")], "a", update),
+        "text file": ([read("left.txt", "a")], "a | minus: x", step("file.write", 'src: left.txt, data: "{{ LEFT }}"')),
+        "global": ([put("a", "{= _global.left | minus: x =}")], "a", put("_global.left", "{= LEFT =}")),
+    }[store]
+    inbox.answer = lambda body: None if body == "900" else 200
+    body = [*reading, inbox.post(f"{{{{ {left} }}}}"), writing.replace("LEFT", left), append(f"{{{{ {left} }}}};")]
+    first = flows.run(steps(each("[100, 300]", *body, params="once: true", more="onError: nextItem")))
+    asking = flows.retry(first) if way == "retry" else flows.again()
+    assert flows.resume(asking, answer="skip").status == "success"
+    assert sorted(flows.text("out.txt").split(";")) == ["", "600", "700"]

@@ -1,11 +1,12 @@
 """What goes into the sends of a loop's item, as far as the workflow's text shows."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from tipeline.sdk import Effect
-from tipeline.workflow.data_flow import names_read, names_set, with_conditions
-from tipeline.workflow.model import GLOBAL, LOOPS, Step, descend
+from tipeline.workflow.checks import may_have_effect
+from tipeline.workflow.data_flow import influenced_by, names_read, names_set, with_conditions
+from tipeline.workflow.model import GLOBAL, LOOPS, Step, Workflow, descend
 from tipeline.workflow.templates import Reference
 
 
@@ -47,6 +48,40 @@ class Sends:
 @lru_cache(maxsize=256)
 def possible_sends(loop: Step) -> Sends:
     return Sends(loop)
+
+
+def written_back_by(workflows: Sequence[Workflow], but: Collection[str]) -> dict[str, set[str]]:
+    """The variables that come from a file, workbook, database or global and help to change it, such as a balance.
+
+    Each has the identifiers of the steps that write it back. The variables in `but` are not followed.
+    """
+    steps = [step for workflow in workflows for step in workflow.steps() if not step.disabled]
+    writers = [step for step in steps if may_have_effect(step) or step.action.gives_handle]
+    sources = [(names_set(step), _store_of(step)) for step in steps if step not in writers and _store_of(step)]
+    found: dict[str, set[str]] = {}
+    for names, store in sources:
+        values = influenced_by(names, workflows, but)
+        for writer in (step for step in writers if _store_of(step) == store and names_read(step) & values):
+            for name in values:
+                found.setdefault(name, set()).add(writer.identifier)
+    for writer in steps:
+        for name in (name for name in names_set(writer) if name.startswith(GLOBAL)):
+            readers = (step for step in steps if _parts_read([step], name))
+            first = {
+                key
+                for each in workflows
+                for key, one in each.variables.items()
+                if f"{GLOBAL}{one.value_from_global}" == name
+            }
+            for value in influenced_by(first.union({name}, *map(names_set, readers)), workflows, but):
+                found.setdefault(value, set()).add(writer.identifier)
+    return found
+
+
+def _store_of(step: Step) -> str:
+    return next(
+        (str(step.params[name]) for name in ("workbook", "connection", "path", "src") if name in step.params), ""
+    )
 
 
 def may_send(step: Step) -> bool:

@@ -167,10 +167,10 @@ class PriorEffects:
     def has_effects(self, labels: str) -> bool:
         return self._journal.digest(labels.encode()) in self._begun
 
-    def sends_of(self, labels: str) -> list[Row]:
-        """The outcomes of what the item has sent, or may have."""
+    def outcomes_of(self, labels: str, kind: str) -> list[Row]:
+        """The outcomes of the item's effects of that kind. A send counts even if it may not have got through."""
         entries = self._begun.get(self._journal.digest(labels.encode()), ())
-        return [self._journal.data(entry) for entry in entries if entry.kind == "external" and not entry.cleanup]
+        return [self._journal.data(entry) for entry in entries if entry.kind == kind and not entry.cleanup]
 
     def leave(self, labels: str) -> None:
         """Keep an item's file changes from being rolled back, since this run will not go through the item."""

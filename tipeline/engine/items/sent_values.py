@@ -24,7 +24,7 @@ from tipeline.workflow.data_flow import (
 )
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.numbering import counters_in
-from tipeline.workflow.sends import Sends, calculates, possible_sends
+from tipeline.workflow.sends import Sends, calculates, possible_sends, written_back_by
 from tipeline.workflow.serialization import unpack
 from tipeline.workflow.templates import Reference
 
@@ -58,10 +58,9 @@ class SentValues:
 
     def earlier_sends(self, item: JournalItem, progress: ItemProgress | None) -> tuple[list[Row], Value]:
         """The outcomes of the item's sends, and the item's value at that time."""
+        sends = self._earlier_outcomes(item, progress, "external")
         if progress and progress.listing:
-            sends = [unpack(step.outcome) for step in progress.steps if step.kind == "external"]
             return sends, unpack(progress.listing.value)
-        sends = self._prior.sends_of(f"{self.loop.block.labels}/{item.key}")
         return sends, self._journal_items.earlier_value(self.loop, item.key) if sends else None
 
     def is_kept(self, name: str, value: Value) -> bool:
@@ -69,15 +68,36 @@ class SentValues:
         is_needed = not isinstance(value, list | dict) or name in self._used_directly or name.startswith(GLOBAL)
         return is_needed and _is_small(value)
 
+    def may_go_back(self, name: str, value: Value, item: JournalItem, progress: ItemProgress | None) -> bool:
+        """Whether an item may get this variable's old value again.
+
+        An old balance would be written over a newer one. A running number is safe once the item has entered it.
+        """
+        if not (writers := self._written_back.get(name)):
+            return True
+        if isinstance(value, list | dict) or name not in self._numbers:
+            return False
+        return writers <= {outcome.get("step") for outcome in self._earlier_outcomes(item, progress, "files")}
+
     @cached_property
     def followed(self) -> set[str]:
-        """The variables and globals that may go into a send. What items count on from each other has its own rules."""
-        step, workflows = self.loop.site.step, self.shared.config.workflows
-        written = {name for workflow in workflows for one in workflow.steps() for name in names_set(one)}
+        """The variables and globals that may go into a send. What items hand on to each other has its own rules."""
         references = (reference for one in self.possible.behind for _, reference in one.reads())
         globals_ = {".".join(map(str, reference[:2])) for reference in references if f"{reference[0]}." == GLOBAL}
-        running = step.carried.union(*counters_in(workflows).globals.values())
-        return (self.possible.names | (globals_ - written)) - influenced_by(running, [self.loop.site.workflow])
+        return (self.possible.names | globals_) - influenced_by(self.loop.site.step.carried, [self.loop.site.workflow])
+
+    def _earlier_outcomes(self, item: JournalItem, progress: ItemProgress | None, kind: str) -> list[Row]:
+        if progress and progress.listing:
+            return [unpack(step.outcome) for step in progress.steps if step.kind == kind]
+        return self._prior.outcomes_of(f"{self.loop.block.labels}/{item.key}", kind)
+
+    @cached_property
+    def _written_back(self) -> dict[str, set[str]]:
+        return written_back_by(self.shared.config.workflows, but=names_set(self.loop.site.step))
+
+    @cached_property
+    def _numbers(self) -> set[str]:
+        return set[str]().union(*counters_in(self.shared.config.workflows).files.values())
 
     @cached_property
     def _used_directly(self) -> set[str]:
@@ -178,11 +198,11 @@ class SendingItem:
             return value
         else:
             then = _with_parts(value, self._then("results")[key], self._sends.shared_parts(name))
-            if display(then) == display(value):
+            if display(then) == display(value) or not self._values.may_go_back(name, then, self._item, self._progress):
                 return value
             kept = {"value": then, "outer": {}}
             if self._choice is None:
-                self._ask(execution, *({"Variable": name, "Value": one} for one in (then, value)))
+                self._ask(execution, *(one if isinstance(one, dict) else {name: one} for one in (then, value)))
                 self._note_choice({}, {})
                 if self._choice == "new":
                     return value
@@ -194,6 +214,7 @@ class SendingItem:
     def _ask(self, execution: Execution, then: Row, now: Row) -> None:
         label = self._item.label
         message = f"An earlier run has sent something for {label}, or may have, and its values have changed since."
+        message += " The first row is from then, the second from now."
         question = Question("sent with other values", message, _CHOICES, [then, now])
         self._choice = self._lane.questions.choose(execution, question)
 
@@ -255,7 +276,7 @@ class SendingItem:
         for name, then in self._then("outer values").items():
             is_asked_at_a_result = isinstance(then, list | dict) and not is_chosen
             parts = sends.shared_parts(name, sends.senders if is_asked_at_a_result else None)
-            if parts and name in self._scope:
+            if parts and name in self._scope and self._values.may_go_back(name, then, self._item, self._progress):
                 self._scope.share(name)
                 value = _with_parts(self._scope[name], then, parts)
                 if is_chosen or display(value) != display(self._scope[name]):

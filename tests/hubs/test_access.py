@@ -157,3 +157,12 @@ def test_a_database_file_is_held_to_the_list_like_any_other(services, limited, t
     assert refusal(run(services, target=str(tmp_path / "a.db"))).startswith("read, change")
     assert "not authorized" in refusal(run(services, target="own.db"))
     assert not list(tmp_path.glob("*.db"))
+
+
+def test_a_file_that_is_given_on_resuming_is_allowed(services, limited, tmp_path):
+    (tmp_path / "right.txt").write_text("a")
+    source = "- {name: source, type: string, format: file, visibility: public}"
+    limited("- {group: file, name: read, params: {src: '{{ source }}'}}", variables=source)
+    failed = run(services, source=str(tmp_path / "wrong.txt"))
+    resumed = services.runs.resume(failed.identifier, ResumeRequest(variables={"source": str(tmp_path / "right.txt")}))
+    assert services.runs.wait(resumed.identifier, 60).status == "success"

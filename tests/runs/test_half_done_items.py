@@ -272,3 +272,23 @@ def test_rows_that_a_stopped_retry_has_taken_out_are_not_forgotten(flows, stop):
     if stop == "rejected":
         flows.retry(retry)
     assert (decide(flows).status, flows.text("out.txt")) == ("success", "A;B;C;D;")
+
+
+@pytest.mark.parametrize("is_changed", [False, True])
+def test_a_total_that_is_added_to_a_cell_after_the_loop_counts_each_item_once(flows, is_changed):
+    book(flows)
+    scan(flows, "10")
+    cell = 'workbook: "{= book =}", sheet: Sheet'
+    spent = step("spreadsheet.readCellByRef", f"{cell}, cellRef: B2", "destination: spent")
+    adding = step("spreadsheet.writeCell", f'{cell}, row: 1, col: 1, value: "{{= spent | plus: total =}}"')
+    loop = each("[10, 200]", SCAN, ADD, put("total", "{= total | plus: x =}"), params="once: true", more=NEXT)
+    first = flows.run(steps(BOOK, put("total", "0"), loop, spent, adding, SAVE))
+    if is_changed:
+        openpyxl.load_workbook(flows.folder / "book.xlsx").save(flows.folder / "book.xlsx")
+    scan(flows, "200")
+    result = flows.retry(first)
+    if is_changed:
+        assert "counts the earlier run's part twice" in result.summary.question.message
+    else:
+        figures = [figure for _, figure in openpyxl.load_workbook(flows.folder / "book.xlsx").active.values]
+        assert (result.status, figures[1:]) == ("success", [211, 5, 5])

@@ -5,6 +5,7 @@ import pytest
 from tests.runs.steps import append, each, fail, put, say, step, steps
 from tests.support.runs import contents
 from tipeline.features.runs.requests import ResumeRequest
+from tipeline.workflow.problems import UserError
 
 JOBS = "Job,Customer,Amount\nJ-1,Alder,10\nJ-2,Birch Inn,20\nJ-3,Cedar,40\nJ-4,Birch Inn,80\n"
 PASTED = JOBS + "J-2,Birch Inn,20\n"
@@ -228,3 +229,39 @@ def test_a_sum_asks_about_remarks_unless_the_workflow_goes_by_them(flows):
     assert run(flows, REMARKED, *total("rows | sum: 'Amount'")).status == "paused"
     kept = step("table.filter", """rows: '{= rows =}', where: 'row["Column D"] != "bounced"'""", "destination: rows")
     assert flows.said(run(flows, REMARKED, kept, *total("rows | sum: 'Amount'"), say("{{ n }}"))) == ["130"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        added_column("row.Amount | times: row.Discount | divided_by: 100"),
+        [step("table.query", "rows: '{= rows =}', sql: 'SELECT Amount * (1 - Discount / 100) FROM rows'")],
+        [put("pct", "{{ rows[0].Text }}"), *total("200 | times: pct | divided_by: 100")],
+    ],
+)
+def test_a_percentage_that_is_divided_by_100_asks(flows, more):
+    text = "Amount,Discount,Text\n200,10%,10%\n80,5%,none yet\n70,5%,to come\n"
+    assert "divides by 100 once more" in run(flows, text, *more).summary.question.message
+    assert run(flows, text.replace("%", ""), *more).status == "success"
+
+
+def test_an_input_in_whole_percents_takes_no_percent_sign(flows):
+    with pytest.raises(UserError, match="20% would count as 20 divided by 100"):
+        flows.run(
+            steps(say("a")),
+            variables="[{name: vat, type: number, visibility: public, value: 19}]",
+            inputs={"vat": "20%"},
+        )
+    with pytest.raises(UserError, match="10% would count"):
+        flows.services.variables.set("restockPct", "10%", type="number")
+    assert flows.services.variables.set("share", "10%", type="number").value == 0.1
+
+
+def test_a_failure_names_the_empty_value(flows):
+    failed = run(flows, "Job,Price\nJ-1,\n", *total("2 | times: rows[0].Price"))
+    assert "“Price” has no value" in failed.failures[0].details.root_cause
+
+
+def test_an_empty_status_beside_one_mark_is_an_open_row(flows):
+    text = "Job,Amount,Status\nJ-1,10,\nJ-2,20,Ordered\nJ-3,40,Ordered\nJ-4,80,Ordered\n"
+    assert flows.said(run(flows, text, say("{{ rows | reject: 'Status', 'Ordered' | size }}"))) == ["1"]

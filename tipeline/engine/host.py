@@ -156,6 +156,9 @@ class Memory(Protocol):
         `labels` is the digest of the labels around those inner items.
         """
 
+    def has_other_runs(self) -> bool:
+        """Whether a run of this workflow outside this chain of retries is unfinished, or has ended since it began."""
+
     def unfinished_retry(self) -> str | None:
         """A stopped retry that has rolled back what done items wrote, if no run has come to its end since."""
 

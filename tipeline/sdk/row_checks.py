@@ -36,6 +36,9 @@ class RowChecks(Protocol):
     ) -> None:
         """Named values from these rows, and typed numbers, are multiplied. It asks about miles times a rate per km."""
 
+    def confirm_percentages(self, factors: Sequence[tuple[str, Value]]) -> None:
+        """These named values are divided by 100. It asks about one that had a % sign."""
+
     def confirm_hole(self, row: Row, name: str) -> None:
         """A mail prints this empty cell. It asks if the other rows have a value there."""
 

@@ -1,5 +1,6 @@
 """Declared variables, and converting a value to a variable's type."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -25,6 +26,8 @@ _CONVERTERS: dict[str, Callable[[Value], Value]] = {
     "oauthToken": sdk.to_object,
 }
 _EMPTY: dict[str, Callable[[], Value]] = {"string": str, "number": int, "boolean": bool, "array": list, "object": dict}
+
+_IN_PERCENT = re.compile(r"%|per ?cent|pct|prozent", re.IGNORECASE)
 
 
 class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -69,6 +72,7 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
 
     def accept(self, value: Value) -> Value:
         """Converts a value that is given at the start of a run, and checks it against `choices`."""
+        refuse_percent_sign(self.title, self.type, value, usual=self.value)
         converted = self.convert(as_decimal(value))
         if self.choices and not sdk.is_empty(converted) and not any(sdk.same(converted, c) for c in self.choices):
             hint = sdk.choices_hint(sdk.display(converted), map(sdk.display, self.choices))
@@ -77,6 +81,19 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
 
     def empty_value(self, now: Callable[[], datetime]) -> Value:
         return now() if self.type == "date" else _EMPTY[self.type]() if self.type in _EMPTY else None
+
+
+def refuse_percent_sign(name: str, kind: str, value: Value, usual: Value) -> None:
+    """20% is 0.2, but a number that is named VAT (%), or that has been 19 so far, is meant to be 20."""
+    if kind != "number" or not isinstance(value, str) or not value.rstrip().endswith("%"):
+        return
+    is_whole = abs(usual) >= 1 if isinstance(usual, int | float) and usual else _IN_PERCENT.search(name)
+    if is_whole:
+        figure = value.rstrip(" %")
+        raise DataError(
+            f"{name}: {value} would count as {figure} divided by 100, which may not be meant here.",
+            fix=f"Type {figure} without the sign, or type the fraction if the workflow needs that.",
+        )
 
 
 def convert_to(kind: str, value: Value) -> Value:

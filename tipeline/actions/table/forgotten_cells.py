@@ -35,8 +35,12 @@ def undated(rows: list[Row], name: str) -> list[int]:
     if words & NOT_YET:  # The only dates of a list of payments are those of its records.
         has_others = any(_has_dates(rows, other) for other in rows[0] if other != name)
         if has_others or not (subject_of(name) == "date" and "payment" in words):
-            return []
+            empty = [at for at in empty if _has_text(rows[at - 1]) and not _has_text(rows[at])]  # A second line.
     return [at for at in empty if any(is_figure(heading, cell) for heading, cell in rows[at].items())]
+
+
+def _has_text(row: Row) -> bool:
+    return any(type(cell) is str for cell in row.values())
 
 
 def _has_dates(rows: list[Row], name: str) -> bool:

@@ -104,7 +104,9 @@ def _correction(day: date, before: list[date], after: list[date]) -> Slip | None
     """A receipt that was entered a few weeks late is no slip, unless another month would put it just in its place."""
     beside = before[-1:] + after[:1]
     if any((day.year, day.month) == (other.year, other.month) for other in beside):
-        return None
+        swapped = day.replace(month=day.day, day=day.month) if day.day <= 12 else day
+        is_swapped = before and after and before[-1] <= swapped <= after[0] and not before[-1] <= day <= after[0]
+        return Slip([], swapped, "order") if is_swapped else None
     first, last = before[-1] if before else after[0] - _NEAR, after[0] if after else before[-1] + _NEAR
     is_in_order = sorted(line := [*before, day, *after]) == line
     if is_in_order and min(abs(day - other) for other in beside) <= max(before + after) - min(before + after) + _NEAR:

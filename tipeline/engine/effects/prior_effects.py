@@ -17,6 +17,7 @@ from tipeline.engine.host import JournalEntry
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Handle, Row
+from tipeline.workflow.data_flow import outside_loops
 from tipeline.workflow.model import Step
 
 VOID = "void"
@@ -224,9 +225,16 @@ class PriorEffects:
             if any(entry.state == "undone" for entry in saves):
                 return True
             # With `once`, another run may have built on a save without changing the file.
-            if not execution.block.already_done and (is_kept(path) or (saves and self._config.remembers_items)):
+            is_built_on = saves and self._config.remembers_items and not self._needs_original(execution)
+            if not execution.block.already_done and (is_kept(path) or is_built_on):
                 return True
         return False
+
+    def _needs_original(self, opening: Execution) -> bool:
+        """Whether a step outside the loops adds to a figure in the workbook, which no other run can have built on."""
+        steps = outside_loops(opening.site.workflow.sections["steps"])
+        adds = any(step.identifier in self._config.writing_back and "workbook" in step.params for step in steps)
+        return adds and opening.site.step in steps and not self._shared.host.memory.has_other_runs()
 
     def rollback_later_writes(self, execution: Execution, path: Path) -> None:
         """Before a step touches a file, take back what the earlier run did to it from here on.

@@ -23,6 +23,11 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Handle, Row, Value
 from tipeline.workflow.serialization import pack_typed
 
+_BUILDS_ON = (
+    ". It builds on what the workbook holds, so doing it again counts the earlier run's part twice. Skip it. If items "
+    "have been done since that it has yet to count, add them to the workbook by hand afterwards"
+)
+
 
 class _EditDigests(NamedTuple):
     """The keyed digests by which a change to a workbook is recognised."""
@@ -214,7 +219,8 @@ class WorkbookEdits:
             if execution.block.already_done or self._shared.config.preview:
                 reason = None
             elif content != edit.content:
-                reason = "was done and saved by an earlier run, with other values than it has now"
+                reason = f"was done and saved to {Path(path).name} by an earlier run, with other values than it has now"
+                reason += _BUILDS_ON * (execution.site.step.identifier in self._shared.config.writing_back)
             elif self._shared.volume.digest(Path(path)) != handle.opened_from[path]:
                 reason = None  # The other run may have saved it since this run opened the file. The save will ask.
             else:

@@ -181,7 +181,7 @@ class Claims:
 
     def _doubt(self, done: DoneBy, identity: Identity) -> str | None:
         if done.is_undone:
-            return f"the run {done.run_id}, whose file changes have been undone. What it sent could not be."
+            return f"the run {done.run_id}, which was undone, but for what it sent and any change that had to stay."
         if self._once or done.is_since:
             return None
         if done.has_lost_writes or self._is_mark_missed(done, identity.marks):

@@ -1,6 +1,6 @@
 """Holds a workflow from a hub, and all that it calls, to the access that the user has accepted."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -58,6 +58,16 @@ class Guard:
             yield
         finally:
             self._starting = None
+
+    def corrected(self, scopes: Sequence[Scope], inputs: Row) -> None:
+        """A file that the user gives on resuming is allowed, like one that is given at the start."""
+        if grant := self._limits.grant(scopes[0].workflow):
+            more = self._resolved(grant, scopes[0].workflow, inputs).permits
+            for scope in scopes:
+                scope.grants = tuple(
+                    Grant(one.owner, one.name, one.folder, [*one.permits, *more]) if one.owner == grant.owner else one
+                    for one in scope.grants
+                )
 
     def require(self, kind: Kind, target: str, ask_for: str = "") -> None:
         wanted = Permit(kind, target)

@@ -8,8 +8,10 @@ from pathlib import Path
 import msgspec
 
 from tipeline.sdk import Row, Value
+from tipeline.workflow.data_flow import names_set
 from tipeline.workflow.marking_loops import Marking, marking_loops
-from tipeline.workflow.model import Step, Workflow
+from tipeline.workflow.model import LOOPS, Step, Workflow
+from tipeline.workflow.sends import written_back_by
 
 
 class Chosen(msgspec.Struct):
@@ -59,6 +61,14 @@ class RunConfig:
     def marking(self) -> dict[Step, Marking]:
         """The loops that mark each item as done, in the list that the item came from."""
         return marking_loops(self.workflows)
+
+    @cached_property
+    def writing_back(self) -> set[str]:
+        """The identifiers of the steps that write to a store what was calculated from it, as a balance is."""
+        items = (
+            names_set(step) for workflow in self.workflows for step in workflow.steps() if step.action_name in LOOPS
+        )
+        return set[str]().union(*written_back_by(self.workflows, but=set[str]().union(*items)).values())
 
     @property
     def remembers_items(self) -> bool:

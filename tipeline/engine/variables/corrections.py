@@ -50,6 +50,8 @@ class Corrections:
             scope = next((scope for scope in scopes if name in known_names(scope.workflow)), scopes[0])
             before = scope.get(name)
             scope.assign(name, value)
+            if scope is scopes[0]:
+                self._shared.guard.corrected(scopes, {name: value})
             self.count += 1
             if before != scope[name]:
                 self.unsettled.append(_Correction(scope, name, before, self._lane.timeline.tick))

@@ -312,6 +312,8 @@ class Globals:
             f"The global variable “{name}” has been changed since this run read it. Going on would use the old value, "
             "and write over that change."
         )
+        if self._journal.inherited:
+            message += " A retry builds on the old value too. Note the change, go on, and then make it again by hand."
 
         def ask() -> Row:
             self._questions.ask("stale", self._entries.entry(execution, part, "reads").address, message, execution)

@@ -11,7 +11,7 @@ from tipeline.rpc import operation
 from tipeline.sdk import StepError, choices_hint, plain
 from tipeline.workflow.checks import name_problem
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.variables import type_of
+from tipeline.workflow.variables import refuse_percent_sign, type_of
 
 
 class VariableRow(Schema):
@@ -79,6 +79,8 @@ class Variables:
             row.readonly = row.readonly if readonly is None else readonly
             row.description = row.description if description is None else description
             try:
+                if not row.secret:
+                    refuse_percent_sign(name, row.type, value, usual=value_of(self._store, row))
                 put_value(self._store, row, converted(name, row.type, value, secret=row.secret))
             except StepError as error:
                 raise UserError(f"{error.message} {error.fix}".strip()) from None

@@ -133,6 +133,10 @@ class Typist:
         return column.texts
 
     def _read_numbers(self, column: TextColumn, readings: Readings[Mark]) -> Sequence[Value]:
+        values = self._with_mark(column, readings)
+        return mistyped_marks.with_marks_settled(column, values, self._ask) if self._ask else values
+
+    def _with_mark(self, column: TextColumn, readings: Readings[Mark]) -> Sequence[Value]:
         if (doubt := readings.doubt()) is None:
             return readings.values(None)
         text, meanings = doubt
@@ -145,10 +149,7 @@ class Typist:
             mark = self._chosen(self._ask, DECIMAL_MARK, column, text, MARK_NAMES, labels)
         if column in self._slips and [mark] == (with_slips := self._slips[column][0]).styles:
             return with_slips.values(mark)
-        if mark is None:
-            return column.texts
-        values = readings.values(mark)
-        return mistyped_marks.with_marks_settled(column, values, self._ask) if self._ask else values
+        return readings.values(mark) if mark else column.texts
 
     def _read_dates(self, column: TextColumn, readings: Readings[Order]) -> Sequence[Value]:
         order = None

@@ -12,6 +12,7 @@ from tipeline.tables.common.questions import Asker
 _ONE_MARK = re.compile(r"\D*[1-9]\d{0,2}([.,])(\d+)\D*")
 _USUAL_DECIMAL_MARK = {";": ",", ",": "."}
 _SAMPLE = 20
+_TIMES_SMALLER = 20
 
 
 def with_other_digits(column: TextColumn) -> list[str]:
@@ -25,14 +26,19 @@ def with_other_digits(column: TextColumn) -> list[str]:
 
 
 def with_marks_settled(column: TextColumn, values: Sequence[Value], ask: Asker) -> Sequence[Value]:
-    """Ask about the few texts that were read as fractions, and are whole thousands if the other mark was meant."""
+    """Ask about the few texts that were read as fractions, among whole numbers that are far larger."""
     marked, read = _marked(column), dict(zip(column.texts, values, strict=True))
     if any(digits != 3 for _, digits in marked.values()):
         return values
     for mark, other in permutations(number_parser.MARKS):
         odd = [text for text, (own, _) in marked.items() if own == mark]
-        if are_few(len(odd), len(marked)) and all(read[text] == number_parser.parse(text, mark) for text in odd):
-            usual = next(text for text in marked if text not in odd)
+        if not odd or any(read[text] != number_parser.parse(text, mark) for text in odd):
+            continue
+        figures = {text: abs(value) for text, value in read.items() if type(value) in (int, float) and value}
+        others = {text: value for text, value in figures.items() if text not in odd}
+        is_far_below = min(others.values(), default=0) > _TIMES_SMALLER * max(figures[text] for text in odd)
+        if are_few(len(odd), len(figures)) and is_far_below and not any(value % 1 for value in others.values()):
+            usual = next(iter(others))
             whole = {text: number_parser.parse(text, other) for text in odd}
             message = f"{column.where(odd[0])} stands among figures such as {usual}. What does it mean?"
             choices = {"thousands": display(whole[odd[0]]), "decimals": display(read[odd[0]])}

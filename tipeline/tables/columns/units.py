@@ -11,7 +11,7 @@ from tipeline.tables.columns.directions import SAMPLE_ROWS, Columns, is_number
 from tipeline.tables.columns.percentages import may_be_share
 from tipeline.tables.common.cell_values import native
 from tipeline.tables.common.grid import Grid, listed
-from tipeline.tables.common.measures import measure_in, measure_of, units_stated_in
+from tipeline.tables.common.measures import bulk_in, measure_in, measure_of, units_stated_in
 from tipeline.tables.common.profile import Cells, cell_at
 from tipeline.tables.common.questions import Asker
 from tipeline.tables.common.scales import scale_in, scale_of
@@ -21,6 +21,7 @@ _NEVER_SCALED = frozenset(("year", "month", "week", "day", "days", "hours", "per
 _REMARKS = ("above the headings", "note", "title or note")
 _LONGEST_REMARK = 500
 _PERCENT = "%"
+_PRICED = re.compile(r"\b(rate|price|preis|tariff?)\b", re.IGNORECASE)
 _IN_PERCENT = re.compile(r"\bin (?:%|per ?cent|prozent)|\(%\)", re.IGNORECASE)
 _IN_CURRENCY = re.compile(r"\b(?:amounts|figures|prices|values|costs|beträge)(?: are)? in ([^\s).,]+)", re.IGNORECASE)
 
@@ -66,6 +67,7 @@ def stated_units(
     row = next((grid.rows[at] for at, reason in grid.left_out.items() if reason == "units"), [])
     overall = scale_in(titles)
     units, remarked = {}, _units_in_remarks(grid, list(columns))
+    remarked = _bulk_in_remarks(grid, list(columns)) | remarked
     if _IN_PERCENT.search(titles):
         remarked = dict.fromkeys(filter(may_be_share, columns), _PERCENT) | remarked
     for name, values in columns.items() if row or overall or grid.signs or grid.typed_units or remarked else ():
@@ -80,6 +82,20 @@ def stated_units(
         if unit and any(map(is_number, values)):
             units[name] = unit
     return units
+
+
+def _bulk_in_remarks(grid: Grid, names: Sequence[str]) -> dict[str, str]:
+    """The rates that a title or a note gives per 100 or per 1,000, while their headings do not."""
+    rows = [grid.rows[at] for at, reason in grid.left_out.items() if reason in _REMARKS][:SAMPLE_ROWS]
+    bulk = next(filter(None, (bulk_in(" ".join(map(display, row))[:_LONGEST_REMARK]) for row in rows)), None)
+    return {name: f"per {bulk}" for name in names if bulk and _PRICED.search(name) and not bulk_in(name)}
+
+
+def _factor_of(unit: str) -> Decimal | None:
+    """What makes a figure in that unit a plain one."""
+    if bulk := 100 if unit == _PERCENT else bulk_in(unit):
+        return (scale_of(unit.partition(" per ")[0]) or Decimal(1)) / bulk
+    return scale_of(unit)
 
 
 def _lacks_percent_signs(grid: Grid, body: Sequence[int], name: str, place: int, values: list[Value]) -> bool:
@@ -141,7 +157,7 @@ def in_whole_units(columns: Columns, units: Mapping[str, str], rows: Sequence[in
     """The columns that the user wants converted. The answer names the unit, so that another unit asks again."""
     scaled = defaultdict[tuple[str, Decimal], list[str]](list)
     for name, unit in units.items():
-        if factor := Decimal("0.01") if unit == _PERCENT else scale_of(unit):
+        if factor := _factor_of(unit):
             scaled[unit.removeprefix("in "), factor].append(name)
     converted: dict[str, list[Value]] = {}
     for (unit, factor), names in scaled.items():
@@ -150,7 +166,7 @@ def in_whole_units(columns: Columns, units: Mapping[str, str], rows: Sequence[in
             f"{ask.grid.name} gives {listed([f'“{name}”' for name in names])} in {unit}. "
             "Later steps see only the numbers. Which should they get?"
         )
-        whole = "Fractions" if unit == _PERCENT else "Whole units"
+        whole = "Fractions" if unit == _PERCENT else "Per one" if bulk_in(unit) else "Whole units"
         choices = {
             "convert": f"{whole}: {display(figure)} becomes {display(_times(figure, factor))}",
             "keep": f"The figures as they are: {display(figure)}",

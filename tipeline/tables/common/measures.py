@@ -48,6 +48,7 @@ _ONLY_IN_BRACKETS = frozenset(("min", "sec", "second", "day", "meter", "mm", "mi
 _OF_A_RATE = re.compile(r"\b(per|rate|pay|cost|price|amount|charge|fee)s?\b|[/%£$€]", re.IGNORECASE)
 _STATED = re.compile(r"\b(?:in|units?\b:?) +([^\W\d_]+)\b(?!/| per\b)|[(\[]([^\W\d_]{2,})[)\]]", re.IGNORECASE)
 _PER = re.compile(r"(?:\bper |/ ?)([^\W\d_]+)", re.IGNORECASE)
+_PER_BULK = re.compile(r"(?:\b(?:per|pro|je) |/ ?)(1[,.]?000|100|thousand|hundred)\b(?![,.]?\d)", re.IGNORECASE)
 ANY_RATE = "any rate"
 """In place of a column's name, for a rate that is known by its figure alone."""
 
@@ -55,6 +56,13 @@ ANY_RATE = "any rate"
 def per_unit(text: str) -> str:
     """Such as "mile" for "Rate per mile", and "hour" for "Hourly rate"."""
     return found[1] if (found := _PER.search(text)) else "hour" if "hourly" in plain(text).split() else ""
+
+
+def bulk_in(text: str) -> int | None:
+    """Such as 1000 for "£ per 1,000 words"."""
+    if not (found := _PER_BULK.search(text)):
+        return None
+    return 1000 if "000" in found[1] or found[1].casefold() == "thousand" else 100
 
 
 def is_rate(heading: str) -> bool:

@@ -98,6 +98,10 @@ def similar_pairs(own: Collection[str], others: Collection[str]) -> Iterator[tup
             _sharing(lone, spare, _mistyped, _mistyped),
             _sharing(lone, spare, _beginnings, _whole),
             _sharing(lone, spare, _whole, _beginnings),
+            _sharing(lone, spare, _mistyped_name, _mistyped_name),
+            _sharing(lone, spare, _whole, _nicknames),
+            _sharing(lone, offered, _sorted_words, _with_initials),
+            _sharing(lone, offered, _without_additions, _whole),
         ]
     pairs = dict.fromkeys(pair for search in searches for pair in search)
     yield from ((one, other) for one, other in pairs if one.casefold() != other.casefold())
@@ -145,12 +149,12 @@ def _spellings(key: str) -> list[Hashable]:
     return [joined, tuple(sorted(_PLURAL.sub("", word) if len(word) > 2 else word for word in words))]
 
 
-def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
+def _mistyped(key: str, kept: int = 0, shortest: int = _SHORTEST_MISTYPED_WORD) -> Iterator[Hashable]:
     """With a letter less. Two keys share one of these if a letter is missing, wrong, or swapped with the next."""
     words = key_words(key)
     yield " ".join(words)
     for at, word in enumerate(words):
-        if len(word) >= _SHORTEST_MISTYPED_WORD and word.isalpha():
+        if len(word) >= shortest and word.isalpha():
             for place in range(kept, len(word) - kept):
                 yield " ".join([*words[:at], word[:place] + word[place + 1 :], *words[at + 1 :]])
 
@@ -159,6 +163,42 @@ def _mistyped(key: str, kept: int = 0) -> Iterator[Hashable]:
 def _mistyped_within(key: str) -> list[Hashable]:
     """Martin and Martina are two people, if the other table knows one of them."""
     return list(_mistyped(key, kept=1))
+
+
+def _name_words(key: str) -> list[str]:
+    """The words of what may be a person's name. Any other key has none."""
+    words = key_words(key)
+    return words if 1 < len(words) < 4 and all(word.isalpha() and len(word) > 2 for word in words) else []
+
+
+def _mistyped_name(key: str) -> Iterable[Hashable]:
+    """Tom Ried for Tom Reid. The other word shows that so short a word is mistyped, if it keeps its first letter."""
+    words = _name_words(key)
+    initials = "".join(word[0] for word in words)
+    return [(initials, form) for form in _mistyped(key, shortest=4)] if words else ()
+
+
+def _nicknames(key: str) -> list[Hashable]:
+    """Kovac and MK for Marta Kovac."""
+    words = _name_words(key)
+    return [(words[-1],), ("".join(word[0] for word in words),)] if words else []
+
+
+def _sorted_words(key: str) -> list[Hashable]:
+    return [tuple(sorted(key_words(key)))]
+
+
+def _with_initials(key: str) -> list[Hashable]:
+    """M. Kovac and KOVAC M for Marta Kovac."""
+    words = _name_words(key)
+    return [tuple(sorted([words[-1], *(word[0] for word in words[:-1])]))] if words else []
+
+
+def _without_additions(key: str) -> list[Hashable]:
+    """Marta Kovac for Marta J. Kovac, and for Marta Kovac (2nd)."""
+    words = key_words(re.sub(r"\(.*\)$", "", key))
+    words = [word for at, word in enumerate(words) if len(word) > 1 or at in (0, len(words) - 1)]
+    return [tuple(words)] if _name_words(" ".join(words)) and words != key_words(key) else []
 
 
 def _whole(key: str) -> list[Hashable]:

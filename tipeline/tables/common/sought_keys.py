@@ -18,6 +18,8 @@ from tipeline.tables.common.words import is_placeholder
 Cells: TypeAlias = dict[int, str]
 """By the place of a row, another text for its cell."""
 _NOT_YES = re.compile(r"(no|not|un|part|pending|await|maybe|tb[acd]|exempt).*")
+_OVER_MARKS = re.compile(r"status|state|stage", re.IGNORECASE)
+"""Where such a column has one word only, an empty cell means that the row is still open."""
 _NO = ("no", "n", "false")
 _TICKS = ("ok", "okay", "x", "1")
 
@@ -53,7 +55,10 @@ def respelled(
     for text in (text for key, text in wanted.items() if asks_about_empty and key not in NOT_YET):
         is_yes_or_no = is_answer(text) and len(rows) >= FEWEST_ROWS
         places = _unanswered(rows, name) if is_yes_or_no else [] if is_answer(text) else without_key(rows, name)
-        if places and matters(dict.fromkeys(places, text)):
+        is_a_mark = places and all(
+            is_blank(cell := row.get(name)) or text_key(display(cell)) == text_key(text) for row in rows
+        )
+        if places and not (is_a_mark and _OVER_MARKS.fullmatch(name)) and matters(dict.fromkeys(places, text)):
             message = (
                 f"{rows_named(rows, places, table)} has {'a figure but ' * (not is_yes_or_no)}nothing under “{name}”, "
                 "so a test for a text there would miss it. To count it, fill in that cell."

@@ -14,7 +14,7 @@ from tipeline.tables.common.row_questions import FEWEST_ROWS, answer_about, conf
 from tipeline.tables.common.run_tables import KnownTable, RunTables
 from tipeline.tables.common.sought_keys import respelled
 from tipeline.tables.common.unit_columns import first_of_each_unit, stated_units, unit_column
-from tipeline.tables.common.unit_products import confirm_adding_units, confirm_product
+from tipeline.tables.common.unit_products import confirm_adding_units, confirm_percentage, confirm_product
 
 _SAMPLE = 100
 _MOST_PRODUCTS = 10_000
@@ -104,6 +104,14 @@ class TemplateChecks:
             confirm_product(run, figures, constants, answers, "formula", stated)
             if len(self._products) < _MOST_PRODUCTS:
                 self._products.add(product)
+
+    def confirm_percentages(self, factors: Sequence[tuple[str, Value]]) -> None:
+        for name, figure in factors:
+            if isinstance(figure, str | int | float) and (name, figure) not in self._products:
+                run, answers, _ = self._step()
+                confirm_percentage(run, name, figure, answers, "formula")
+                if len(self._products) < _MOST_PRODUCTS:
+                    self._products.add((name, figure))
 
     def confirm_hole(self, row: Row, name: str) -> None:
         table, (run, answers, _) = self._tables.holding([row]), self._step()

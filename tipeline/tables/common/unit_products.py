@@ -5,7 +5,16 @@ from itertools import combinations, permutations
 
 from tipeline.sdk import Context, Row, Value, display
 from tipeline.tables.common.grid import listed
-from tipeline.tables.common.measures import ANY_RATE, Measure, is_rate, measure_in, measure_of, per_unit, unit_note
+from tipeline.tables.common.measures import (
+    ANY_RATE,
+    Measure,
+    bulk_in,
+    is_rate,
+    measure_in,
+    measure_of,
+    per_unit,
+    unit_note,
+)
 from tipeline.tables.common.row_questions import answer_about
 
 _ROUNDING = 0.04
@@ -44,6 +53,17 @@ def confirm_product(
         )
 
 
+def confirm_percentage(run: Context, name: str, figure: Value, answers: Mapping[str, str] | None, maker: str) -> None:
+    """The figure is about to be divided by 100. Ask if it had a % sign, and so has been divided already."""
+    is_read_so = type(figure) in (int, float) and figure and run.look_of(name, figure).endswith("%")
+    if is_read_so or (isinstance(figure, str) and figure.rstrip().endswith("%")):
+        message = (
+            f"“{name}” has a % sign, so 20% counts as 0.2 already, and the {maker} divides by 100 once more. "
+            f"Take that division out of the {maker}, or give the figure without its sign."
+        )
+        answer_about(run, f"“{name}” divided by 100", message, {"divide": "Divide all the same"}, [], [], answers)
+
+
 def confirm_adding_units(
     run: Context, rows: list[Row], quantity: str, column: str, places: list[int], answers: Mapping[str, str] | None
 ) -> None:
@@ -59,7 +79,8 @@ def _clash(stated: Collection[tuple[str, str]], named: list[Measure | None], con
         return bool(one and other and one.kind == other.kind and not _is_converted(one, other, constants))
 
     for column, unit in stated:
-        if any(differ(measure_of(unit), measure) for measure in named):
+        is_in_bulk = (bulk := bulk_in(f"per {unit}")) and not {bulk, 1 / bulk} & set(constants)
+        if is_in_bulk or any(differ(measure_of(unit), measure) for measure in named):
             return f"“{unit}” under “{column}”"
     offered = {(column, measure_of(unit)) for column, unit in stated}
     for (column, unit), (other_column, other) in combinations(stated, 2):

@@ -12,7 +12,7 @@ from liquid.builtin.output import OutputNode
 from liquid.exceptions import LiquidError
 from liquid.expression import Expression
 
-from tipeline.sdk import Value, display
+from tipeline.sdk import DataError, Value, display
 from tipeline.sdk.arithmetic import for_reader
 from tipeline.sdk.parameters import Parameter
 from tipeline.sdk.quoting import Filled, Language, Part, language_of, may_be_path, outline_of, quoted
@@ -116,8 +116,8 @@ def compile_expression(expression: Expression, *, marked: bool = False) -> Evalu
     """Returns a function that evaluates an expression as Liquid would, but several times faster, for use in loops."""
     if isinstance(expression, expressions.FilteredExpression):
         evaluate = compile_expression(expression.left)
-        for used in expression.filters or ():
-            evaluate = _filtered(evaluate, used, marked=marked)
+        for at, used in enumerate(expression.filters or ()):
+            evaluate = _filtered(evaluate, None if at else expression.left, used, marked=marked)
         return evaluate
     if isinstance(expression, expressions.Path):
         return _optional(_path(expression)) if syntax.is_optional(expression) else _path(expression)
@@ -163,7 +163,7 @@ def _optional(evaluate: Evaluate) -> Evaluate:
     return or_null
 
 
-def _filtered(left: Evaluate, used: Filter, *, marked: bool) -> Evaluate:
+def _filtered(left: Evaluate, source: Expression | None, used: Filter, *, marked: bool) -> Evaluate:
     function = syntax.dialect(marked).filters[used.name]
     keywords = [argument for argument in used.args if isinstance(argument, expressions.KeywordArgument)]
     positional = [
@@ -177,5 +177,11 @@ def _filtered(left: Evaluate, used: Filter, *, marked: bool) -> Evaluate:
             return function(*arguments, **{name: argument(names) for name, argument in named.items()})
         except (LiquidError, TypeError, ValueError, OverflowError) as error:
             raise syntax.failure_of(error, f"The filter {used.name}") from error
+        except DataError as error:
+            given = zip([getattr(source, "plain", source), *(one.value for one in used.args)], arguments, strict=False)
+            empty = (path for path, value in given if value in (None, "") and isinstance(path, expressions.Path))
+            if error.code == "not_a_number" and not error.cause and (path := next(empty, None)):
+                error.cause = f"“{syntax.unguarded(path.path[-1])}” has no value. A look-up may have found nothing."
+            raise
 
     return apply

@@ -13,11 +13,19 @@ from tipeline.sdk.row_checks import row_checks
 class FirstFactor(Expression):
     """The value at the start of `row.Miles | times: row.Rate`, which also knows the other factors."""
 
-    __slots__ = ("constants", "factors", "names", "plain", "rows")
+    __slots__ = ("constants", "factors", "is_divided_by_100", "names", "plain", "rows")
 
-    def __init__(self, plain: Expression, factors: dict[str, expressions.Path], constants: list[float]) -> None:
+    def __init__(
+        self,
+        plain: Expression,
+        factors: dict[str, expressions.Path],
+        constants: list[float],
+        *,
+        is_divided_by_100: bool,
+    ) -> None:
         super().__init__(plain.token)
         self.plain, self.names, self.factors, self.constants = plain, list(factors), list(factors.values()), constants
+        self.is_divided_by_100 = is_divided_by_100
         rows = (type(path)(path.token, path.path[:-1]) for path in self.factors if len(path.path) > 1)
         self.rows = list({str(row): row for row in rows}.values())
         """The rows that the factors are cells of."""
@@ -28,7 +36,10 @@ class FirstFactor(Expression):
 
     def confirm(self, values: list[Value], rows: list[Value]) -> None:
         if checks := row_checks():
-            checks.confirm_product(list(zip(self.names, values, strict=True)), self.constants, rows)
+            factors = list(zip(self.names, values, strict=True))
+            checks.confirm_product(factors, self.constants, rows)
+            if self.is_divided_by_100:
+                checks.confirm_percentages(factors)
 
     def children(self) -> list[Expression]:
         return [self.plain]
@@ -36,8 +47,9 @@ class FirstFactor(Expression):
 
 def watch_product(formula: expressions.FilteredExpression) -> None:
     factors = {_name(path): path for path in _factors(formula) if isinstance(path, expressions.Path)}
-    if len(factors) > 1:
-        formula.left = FirstFactor(formula.left, factors, list(_constants(formula)))
+    is_divided = any(getattr(divisor, "value", None) == 100 for divisor in _arguments(formula, "divided_by"))
+    if len(factors) > 1 or (factors and is_divided):
+        formula.left = FirstFactor(formula.left, factors, list(_constants(formula)), is_divided_by_100=is_divided)
 
 
 def _name(path: expressions.Path) -> str:

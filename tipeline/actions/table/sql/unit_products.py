@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from sqlglot import exp
 
 from tipeline.actions.table.sql.joined_keys import origins
+from tipeline.actions.table.sql.parsing import function_name
 from tipeline.sdk import Context, Row, Value
 from tipeline.tables.common.names import columns_of
 from tipeline.tables.common.unit_columns import stated_units
-from tipeline.tables.common.unit_products import confirm_product
+from tipeline.tables.common.unit_products import confirm_percentage, confirm_product
 
 
 def confirm_units(
@@ -29,6 +30,10 @@ def confirm_units(
         return [(name, _first_figure(rows, name)) for rows, name in found]
 
     named = {column.name.lower() for column in tree.find_all(exp.Column)}
+    for division in tree.find_all(exp.Div):
+        if division.expression.name in ("100", "100.0"):
+            for name, figure in (column for factor in _factors(division.this) for column in columns(factor)):
+                confirm_percentage(run, name, figure, answers, "query")
     for product in tree.find_all(exp.Mul):
         whole: exp.Expr = product
         while outer := whole.find_ancestor(exp.Mul, exp.Div):
@@ -47,6 +52,8 @@ def _factors(node: exp.Expr) -> list[exp.Expr]:
     node = node.unnest()
     if isinstance(node, exp.Mul):
         return _factors(node.this) + _factors(node.expression)
+    if function_name(node) in ("coalesce", "ifnull"):
+        return _factors(node.expressions[0])
     return _factors(node.this) if isinstance(node, exp.Div) else [node]
 
 

@@ -135,6 +135,10 @@ class RunMemory:
         with self._batches.aborting():
             return self._items.failed_around(item, labels)
 
+    def has_other_runs(self) -> bool:
+        with self._batches.aborting():
+            return self._items.has_other_runs()
+
     def unfinished_retry(self) -> str | None:
         with self._batches.aborting():
             return self._items.unfinished_retry()

@@ -146,6 +146,14 @@ class ItemStorage:
             return run.run_id if is_lacking else None
 
     @operation("worker")
+    def has_other_runs(self) -> bool:
+        with self._store.reading():
+            is_own = RunRecord.identifier.in_(self._chain)
+            began = self._runs().where(is_own).order_by(RunRecord.id).first().started_at
+            is_recent = RunRecord.finished_at.is_null() | (RunRecord.finished_at >= began)
+            return bool(self._runs().where(~is_own & is_recent).exists())
+
+    @operation("worker")
     def unfinished_retry(self) -> str | None:
         with self._store.reading():
             is_stopped = RunRecord.status.in_(("failed", "canceled", "paused")) & RunRecord.undone_at.is_null()

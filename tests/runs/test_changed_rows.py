@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.runs.steps import append, approval, call, each, inputs, put, read, step, steps, when
+from tests.runs.steps import append, approval, call, each, group, inputs, put, read, step, steps, when
 from tests.runs.test_approvals import decide
 from tests.runs.test_half_done_items import ITS_SCAN, MARK, OPEN, by_name
 from tests.runs.test_items import NEXT, READ, rows, scan
@@ -326,3 +326,36 @@ def test_a_correction_at_the_question_counts_from_the_next_item(flows, inbox, fi
     assert "has written out.txt with the old value" in result.summary.question.message
     result = flows.resume(result, choice="keep")
     assert (result.status, inbox.received, flows.text("out.txt")) == ("success", ["15", "36"], "15;36;")
+
+
+def test_a_question_about_sent_values_does_not_hand_on_an_item_that_has_got_further(flows, inbox):
+    body = [
+        inbox.post("first {{ fee }}"),
+        read("last.scan", "text"),
+        inbox.post("second"),
+        approval("Go?"),
+        append("{{ fee }}"),
+    ]
+    first = flows.run(steps(each("[A]", *body, params="once: true")), variables=inputs(fee="number"), inputs={"fee": 5})
+    scan(flows, "last")
+    waiting = flows.retry(first)
+    flows.services.runs.cancel(waiting.identifier, at_once=True)
+    asking = flows.retry(flows.wait(waiting.identifier), inputs={"fee": 7})
+    assert "sent something for A" in asking.summary.question.message
+    flows.again(inputs={"fee": 5})
+    assert inbox.received == ["first 5", "second"]
+
+
+def test_a_row_that_a_retry_met_in_another_try_stays_once_another_run_has_built_on_it(flows, inbox):
+    refusals = iter([503])
+    inbox.answer = lambda body: next(refusals, 200) if body == "B" else 200
+    sending = group(inbox.post("{{ x }}"), append("{{ x }};"), more="retry: {times: 1, wait: 0}")
+    body = [read("early-{{ x }}.scan", "text"), sending, read("{{ x }}.scan", "text")]
+    scan(flows, "early-B")
+    first = flows.run(steps(each("[A, B]", *body, params="once: true", more="onError: nextItem")))
+    retry = flows.retry(first)
+    scan(flows, "B")
+    assert (flows.again().items.done, flows.text("out.txt")) == (1, "B;")
+    scan(flows, "early-A")
+    scan(flows, "A")
+    assert (flows.retry(retry).status, sorted(flows.text("out.txt").split(";"))) == ("success", ["", "A", "B"])

@@ -80,6 +80,8 @@ class DoneStep(msgspec.Struct):
     run: str
     handed_on: bool = False
     """A run outside the retry chain of `run` has built on the step, so that chain's journal is out of date."""
+    later_address: bytes | None = None
+    """Where a retry's journal has the step, which differs if the retry came to it in another try of a block."""
 
 
 class Listing(msgspec.Struct):

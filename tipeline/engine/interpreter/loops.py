@@ -259,7 +259,7 @@ class _LoopRun:
             key, claim = None, Claim(self._gone.reason_to_leave(item) if item.is_gone and not already_done else None)
         sending = SendingItem(self._sent, item, claim.progress) if self._sent.possible.senders else None
         if sending and not (claim.refused or already_done):
-            sending.start(key)
+            sending.start(key, self._earlier_work)
             here.value = item.value
         block = self._block("item", item.key, here, item.value, item.index)
         if claim.refused:

@@ -12,6 +12,7 @@ from tipeline.engine.host import JournalEntry
 from tipeline.engine.items.journal_items import JournalItem, JournalItems
 from tipeline.engine.items.outer_values import OuterValues
 from tipeline.engine.state.lane import Lane
+from tipeline.engine.state.open_item import EarlierWork
 from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, Handle, Question, Row, Value, display
 from tipeline.workflow.data_flow import (
@@ -128,7 +129,7 @@ class SendingItem:
         self._results: Row = {}
         self._open = ExitStack()
 
-    def start(self, key: bytes | None) -> None:
+    def start(self, key: bytes | None, earlier_work: EarlierWork) -> None:
         """Gives the item the cells that it has sent, if the user wants that."""
         if not (self._is_again or self._lane.timeline.replaying):
             return
@@ -146,7 +147,8 @@ class SendingItem:
             try:
                 self._ask(self._loop, row | cells | outer, row | {name: self._scope[name] for name in outer})
             except (Paused, Canceled):  # A run that is canceled while it waits may never come back to the item.
-                if key and self._progress:
+                is_ahead = key and (earlier_work.goes_beyond(key, self._progress) or any(earlier_work.cut_off(key)))
+                if key and self._progress and not is_ahead:
                     self._values.shared.host.memory.release(key, self._progress)
                 raise
             cells, self._outer = (cells, self._outer_as_sent(is_chosen=True)) if self._choice == "sent" else ({}, {})

@@ -31,6 +31,12 @@ class EarlierWork(NamedTuple):
     unmet_edits: Callable[[bytes], set[bytes]]
     """The digests of saved changes to workbooks."""
 
+    def goes_beyond(self, key: bytes, progress: ItemProgress | None) -> bool:
+        """Whether this chain's journal has work for the item that the progress lacks, so that others would redo it."""
+        steps = progress.steps if progress else []
+        unreached = self.unreached(key).difference(*((step.address, step.later_address) for step in steps))
+        return bool(unreached or self.unmet_edits(key) - {step.fingerprint for step in steps})
+
 
 class OpenItem:
     def __init__(
@@ -199,9 +205,7 @@ class OpenItem:
             state: EntryState = "done" if entry.state == "done" else "doubtful"
             self._noted[outcome["items"][self.key.hex()]] = (replace(entry, state=state), outcome, "earlier" in outcome)
         kept = self._kept()
-        steps = kept.steps if kept else []
-        unreached = self._earlier_work.unreached(self.key) - {step.address for step in steps}
-        if not (unreached or self._earlier_work.unmet_edits(self.key) - {step.fingerprint for step in steps}):
+        if not self._earlier_work.goes_beyond(self.key, kept):
             (self._host.memory.release_later if later else self._host.memory.release)(self.key, kept)
 
     def _kept(self) -> ItemProgress | None:
@@ -228,7 +232,9 @@ class OpenItem:
             # A resume replays its own steps, on which another run may have built meanwhile.
             if was and (is_earlier or (was.handed_on and was.fingerprint == entry.fingerprint and was.run == self._id)):
                 packed = was.outcome if was.state == state else pack(outcome)  # A doubt has been settled.
-                steps[place] = msgspec.structs.replace(was, fingerprint=entry.fingerprint, state=state, outcome=packed)
+                steps[place] = msgspec.structs.replace(
+                    was, fingerprint=entry.fingerprint, state=state, outcome=packed, later_address=entry.address
+                )
             elif entry.kind in _EFFECTS or any(
                 last_changed.get(path, -1) > entry.tick for path in outcome.get("inputs", ())
             ):

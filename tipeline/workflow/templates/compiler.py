@@ -180,7 +180,7 @@ def _filtered(left: Evaluate, source: Expression | None, used: Filter, *, marked
         except DataError as error:
             given = zip([getattr(source, "plain", source), *(one.value for one in used.args)], arguments, strict=False)
             empty = (path for path, value in given if value in (None, "") and isinstance(path, expressions.Path))
-            if error.code == "not_a_number" and not error.cause and (path := next(empty, None)):
+            if error.code == "not_a_number" and (path := next(empty, None)):
                 error.cause = f"“{syntax.unguarded(path.path[-1])}” has no value. A look-up may have found nothing."
             raise
 

@@ -168,7 +168,13 @@ class ItemStorage:
                 lost = set(map(bytes, undone.scalars())) - set(
                     map(bytes, entries.where(~JournalRecord.inherited).scalars())
                 )
-                if lost and lost - {step.address for item in self.half_done(None) for step in item.progress.steps}:
+                if lost and lost.difference(
+                    *(
+                        (step.address, step.later_address)
+                        for item in self.half_done(None)
+                        for step in item.progress.steps
+                    )
+                ):
                     return str(run.run_id)
         return None
 
@@ -328,7 +334,7 @@ class ItemStorage:
         )
         entry = (
             JournalRecord.pipeline.in_(since)
-            & (JournalRecord.address == step.address)
+            & JournalRecord.address.in_([step.address, step.later_address])
             & (JournalRecord.kind == "files")
         )
         chain = [RunRecord.get_by_id(maker)]

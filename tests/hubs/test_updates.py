@@ -163,3 +163,20 @@ def test_the_background_checks_on_its_own(services, shelf, installed, monkeypatc
     shelf.put(mail(subject="Costs"), "1.0.1")
     services.background.start()
     until(lambda: sent(services)[1] == "Costs")
+
+
+@pytest.mark.parametrize("is_changed_again", [False, True])
+def test_going_back_brings_back_my_file_that_the_update_set_aside(services, shelf, is_changed_again):
+    shelf.put(package({"rates.csv": b"1"}), file="r.zip")
+    install(services)
+    (rates := folder_of(services) / "rates.csv").write_text("mine")
+    shelf.put(package({"rates.csv": b"2"}), "1.1.0", file="r.zip")
+    services.hubs.check()
+    update(services, how="theirs")
+    if is_changed_again:
+        rates.write_text("newer")
+        with pytest.raises(UserError, match="has been changed since the update"):
+            services.hubs.roll_back("Report")
+        rates.unlink()
+    services.hubs.roll_back("Report")
+    assert {path.name: path.read_text() for path in rates.parent.iterdir()} == {"rates.csv": "mine"}

@@ -22,8 +22,12 @@ def clashing_files(root: Path, before: dict[str, str], after: dict[str, str]) ->
 
 def place_files(
     root: Path, before: dict[str, str], files: dict[str, bytes], keep: Collection[str], undo: ExitStack
-) -> None:
-    """Writes the release's changed files, except those in `keep`. A file that the user changed is first renamed."""
+) -> dict[str, str]:
+    """Writes the release's changed files, except those in `keep`.
+
+    A file that the user changed is first renamed. Returns the new name of each such file.
+    """
+    set_aside = {}
     for name in changed_files(before, {name: checksum(content) for name, content in files.items()}):
         path = root / name
         present = _on_disk(path)
@@ -36,11 +40,33 @@ def place_files(
             elif present:
                 aside = next(other for other in _earlier_names(path) if not other.exists())
                 undo.callback(path.replace(aside).replace, path)
+                set_aside[name] = aside.name
             else:
                 undo.callback(_remove, path)
             _write(path, files[name]) if name in files else path.unlink()
         except OSError as error:
             raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+    return set_aside
+
+
+def bring_back(root: Path, set_aside: dict[str, str], installed: dict[str, str], undo: ExitStack) -> list[str]:
+    """Puts the user's files back in place of those that an update has `installed`. Returns their names."""
+    pairs = {name: (path := root / name, path.with_name(aside)) for name, aside in set_aside.items()}
+    pairs = {name: pair for name, pair in pairs.items() if pair[1].is_file()}
+    for name, (path, aside) in pairs.items():
+        if _on_disk(path) not in (None, installed.get(name)):
+            raise UserError(
+                f"{path} has been changed since the update, and {aside.name} beside it is your file from before. "
+                "Move the one that you do not want out of that folder, and try again. Nothing has been changed."
+            )
+    for path, aside in pairs.values():
+        if path.is_file():
+            undo.callback(path.write_bytes, path.read_bytes())
+        try:
+            undo.callback(aside.replace(path).replace, aside)
+        except OSError as error:
+            raise UserError(f"{path} cannot be written: {error.strerror}.") from error
+    return list(pairs)
 
 
 def _on_disk(path: Path) -> str | None:

@@ -39,6 +39,8 @@ class State(msgspec.Struct):
     """The identifier of each workflow in this home."""
     revisions: dict[str, int] = {}
     """For each workflow's identifier, the number of the saved version that the next release replaced."""
+    set_aside: dict[str, str] = {}
+    """For each file of the user's that the next release replaced, the name under which it was kept."""
 
 
 def kind_of(link: AnyLink) -> str:

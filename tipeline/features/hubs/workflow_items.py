@@ -20,7 +20,7 @@ from tipeline.db.sources import load_source, read_document, workflow_source, wor
 from tipeline.features.hubs import installed_items
 from tipeline.features.hubs.comparison import Comparison, file_key
 from tipeline.features.hubs.download import MAIN, Download, companions_in
-from tipeline.features.hubs.files import clashing_files, place_files
+from tipeline.features.hubs.files import bring_back, clashing_files, place_files
 from tipeline.features.hubs.merge import Side, merge
 from tipeline.features.workflows import trash
 from tipeline.features.workflows.rows import callers, latest_number
@@ -75,9 +75,9 @@ def update(
     merged = choices is not None and comparison.edited
     permits = tidy([*download.permits, *old.permits]) if merged else download.permits
     old.revisions = {task.identifier: latest_number(task) for task in comparison.tasks.values()}
-    HubRelease.update(state=msgspec.json.encode(old)).where(HubRelease.id == release.id).execute()
     keep = [name for name in comparison.clashing_files if choices and choices[file_key(name)] == "mine"]
-    place_files(working_folder(store, link.item), old.files, download.files, keep, undo)
+    old.set_aside = place_files(working_folder(store, link.item), old.files, download.files, keep, undo)
+    HubRelease.update(state=msgspec.json.encode(old)).where(HubRelease.id == release.id).execute()
     tasks = _members(store, download, comparison.tasks)
     note = f"{'Merged with' if merged else 'Updated to'} {download.item.version} from the hub “{download.hub.name}”"
     try:
@@ -103,7 +103,9 @@ def go_back(store: Store, catalog: Catalog, link: installed_items.AnyLink, undo:
             documents[key] = read_document(store, saved)
     root = working_folder(store, link.item)
     files = companions_in(installed_items.package_of(earlier), then)
-    place_files(root, now.files, files, clashing_files(root, now.files, then.files), undo)
+    own = bring_back(root, then.set_aside, now.files, undo)
+    place_files(root, now.files, files, [*own, *clashing_files(root, now.files, then.files)], undo)
+    tasks[MAIN].metadata = tasks[MAIN].metadata | {"companions": then.files}
     _save(store, catalog, tasks, documents, f"Went back to {earlier.version}")
     _drop_unused(now, tasks)
     _accept(link.item, then.permits)
@@ -117,6 +119,7 @@ def _members(store: Store, download: Download, known: dict[str, WorkflowRecord])
         tasks[key] = known.get(key) or WorkflowRecord(
             folder=_folder(store, main, key), project=main.project_id, metadata=along
         )
+    main.metadata = main.metadata | {"companions": download.state().files}
     by_origin = {workflow.source.origin: tasks[key].identifier for key, workflow in download.workflows.items()}
     for key, workflow in download.workflows.items():
         calls = {path: by_origin[origin] for path, origin in workflow.source.links.items() if origin in by_origin}

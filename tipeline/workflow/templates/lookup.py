@@ -95,8 +95,8 @@ def _part(value: Value, segment: Value, exact: bool) -> Value:
 def _no_part(value: Value, owner: str, segment: Value) -> UnknownName:
     if type(value) is Lazy and owner == "_global":
         return UnknownName(
-            f"{owner} has no “{segment}”. {choices_hint(str(segment), value)}",
-            cause="No global variable has that name.",
+            f"There is no global variable “{segment}”." + f" {choices_hint(str(segment), value)}" * bool(value),
+            cause="It has not been set in this home.",
             fix=f"Add it under Variables or with “tipeline variable set {segment}”, or correct the name in the step.",
         )
     if isinstance(value, Mapping):

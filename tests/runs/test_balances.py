@@ -1,5 +1,7 @@
 """Each item takes its amount off a balance. Birch does so and fails, and Cedar goes on from Birch's balance."""
 
+from itertools import product
+
 import pytest
 
 from tests.runs.steps import append, approval, each, put, read, step, steps
@@ -161,3 +163,36 @@ def test_a_balance_that_a_send_has_shown_is_not_written_over_a_later_one(flows, 
     asking = flows.retry(first) if way == "retry" else flows.again()
     assert flows.resume(asking, answer="skip").status == "success"
     assert sorted(flows.text("out.txt").split(";")) == ["", "600", "700"]
+
+
+@pytest.mark.parametrize(("stop", "way"), [*product(["bill 40", "note 240"], ["retry", "new run"]), ("waiting", "")])
+def test_an_item_waits_for_the_one_that_has_yet_to_set_its_last_reading(flows, inbox, stop, way):
+    balance(flows, 200, cash=0)
+    rows(flows, "Bank,240,", "Cash,7,", "Bank,260,")
+    last = put("last", "{= float | find: 'Name', x.Name =}")
+    sends = [inbox.post("bill {{ x.Invoice | minus: last.Balance }}"), inbox.post("note {{ x.Invoice }}")]
+    waits = [approval("Go?", more="when: x.Invoice == 240")] * (stop == "waiting")
+    update = step("table.update", 'path: float.csv, key: {Name: "{{ x.Name }}"}, values: {Balance: "{= x.Invoice =}"}')
+    loop = each(
+        "rows",
+        FRESH,
+        last,
+        *waits,
+        *sends,
+        update,
+        label="{{ x.Invoice }}",
+        params="once: true",
+        more="onError: nextItem",
+    )
+    inbox.answer = lambda body: 422 if body == stop else 200
+    result = flows.run(steps(READ, loop))
+    if stop == "waiting":
+        assert "240 comes before this item" in flows.again().failures[0].message
+        result = flows.retry(decide(flows))
+        result = decide(flows) if result.status == "paused" else result
+    else:
+        assert [failure.item for failure in result.failures] == ["240", "260"]
+        inbox.answer = lambda body: 200
+        result = flows.retry(result) if way == "retry" else flows.again()
+    bills = sorted(body for body in inbox.received if body.startswith("bill"))
+    assert (result.status, bills, bank(flows)) == ("success", ["bill 20", "bill 40", "bill 7"], 260)

@@ -100,7 +100,7 @@ def test_after_an_undo_a_corrected_item_is_asked_about_too(flows, inbox, is_corr
     result = flows.run(workflow)
     flows.services.runs.undo((flows.resume(result, choice="same") if is_corrected_before else result).identifier)
     rows(flows, "Alder,2,")
-    assert ("have been undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)
+    assert ("which was undone" in flows.again().summary.question.message, len(inbox.received)) == (True, 1)
 
 
 def test_the_rows_of_a_file_that_is_archived_after_its_loop_are_not_sent_again_unasked(flows, inbox):

@@ -24,6 +24,7 @@ from tipeline.engine.items.journal_items import JournalItem, JournalItems, label
 from tipeline.engine.items.once import ItemRecognizer
 from tipeline.engine.items.outer_values import OuterValues
 from tipeline.engine.items.sent_values import SendingItem, SentValues
+from tipeline.engine.items.waiting_rows import WaitingRows
 from tipeline.engine.state.lane import Lane
 from tipeline.engine.state.open_item import EarlierWork, OpenItem
 from tipeline.engine.state.shared import SharedState
@@ -151,6 +152,7 @@ class _LoopRun:
         self._claims = Claims(shared, lane, loops.journal_items, execution, self._recognizer, self._gone, loop)
         self._collected = CollectedValues(shared, lane, loops.edits, loops.approvals, execution)
         self._earlier_work = EarlierWork(loops.replay.cut_off, loops.prior.unreached, loops.edits.unmet)
+        self._waiting_rows = WaitingRows(lane, execution)
         self._has_jumped = False
         if self._remembers:
             shared.adding_steps |= self._collected.adding_steps
@@ -267,6 +269,7 @@ class _LoopRun:
             self._steps.block(block, ())
             if claim.is_held:
                 self._execution.warn(f"{label} was skipped. {claim.refused}")
+                self._waiting_rows.note_unfinished(block)
             self._shared.tally.total -= 1
             self._counts["skipped"] += 1
             return True
@@ -287,6 +290,7 @@ class _LoopRun:
                 self._outer.as_seen_by(item),
                 sending.during() if sending else nullcontext(),
                 self._carried.during(item),
+                self._waiting_rows.during(block),
             ):
                 before = self._collected.state() if progress and self._loop.once else None
                 if progress:

@@ -216,3 +216,21 @@ def test_failed_items_keep_their_order_among_themselves(flows, good, order):
         scan(flows, name)
     assert flows.retry(first).status == "success"
     assert flows.text("out.txt").split() == [f"{name}{number}" for number, name in enumerate(order, 1)]
+
+
+@pytest.mark.parametrize("is_set", [False, True])
+@pytest.mark.parametrize("stored", ["by each item", "after the loop"])
+def test_a_counter_that_starts_from_a_global_is_not_given_out_again(flows, inbox, is_set, stored):
+    if is_set:
+        flows.services.variables.set("last", 0, type="number")
+    keep = put("_global.last", "{= n =}")
+    flows.services.variables.set("fee", 2, type="number")
+    others = put("due", "{= _global.fee | times: n =}"), put("seen", "{= _global.last | default: 0 =}")
+    loop = batch(SCAN, *others, COUNT, *[keep] * (stored == "by each item"), inbox.post("{{ x }}{{ n }}"))
+    workflow = steps(loop, *[keep] * (stored == "after the loop"))
+    variables = "[{name: n, type: number, valueFromGlobal: last, value: 0}]"
+    asking = fail_b_then_retry(
+        flows, workflow, lambda: flows.services.variables.set("last", 7, type="number"), variables=variables
+    )
+    assert (asking.status, inbox.received) == ("paused", ["A1", "C2"])
+    assert "in a new one" in asking.summary.question.message

@@ -265,3 +265,17 @@ def test_a_failure_names_the_empty_value(flows):
 def test_an_empty_status_beside_one_mark_is_an_open_row(flows):
     text = "Job,Amount,Status\nJ-1,10,\nJ-2,20,Ordered\nJ-3,40,Ordered\nJ-4,80,Ordered\n"
     assert flows.said(run(flows, text, say("{{ rows | reject: 'Status', 'Ordered' | size }}"))) == ["1"]
+
+
+def test_a_product_reads_only_the_global_that_it_names(flows):
+    flows.services.variables.set("fee", 2, type="number")
+    flows.services.variables.set("other", 1, type="number")
+    body = [
+        put("n", "3"),
+        put("due", "{= _global.fee | times: n =}"),
+        step("approval.request", "title: Go"),
+        append("{{ due }}"),
+    ]
+    waiting = flows.run(steps(*body))
+    flows.services.variables.set("other", 5)
+    assert flows.wait(flows.services.approvals.decide(waiting.identifier, True).identifier).status == "success"

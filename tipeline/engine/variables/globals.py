@@ -98,7 +98,8 @@ class Globals:
         if hold:
             repeating = bool(earlier or is_inherited or (execution and execution.block.already_done))
             is_source = execution is not None and f"{GLOBAL}{name}" in names_set(execution.site.step)
-            if hold.expected is None or hold.repeating or is_source:
+            is_built_on = hold.repeating and (execution is None or self._leads_to_write(execution, name))
+            if hold.expected is None or is_built_on or is_source:
                 hold.expected, hold.repeating = self._digest(found), repeating
             hold.reads.append(_Read(execution, entry, found))
             if execution:
@@ -267,7 +268,7 @@ class Globals:
     def _confirm_count(self, execution: Execution, name: str, hold: _Hold) -> None:
         """Ask if a counter has changed since the retried run read it before a loop and stored it after the loop."""
         read = hold.reads[0]
-        if read.execution is None or read.execution.block.labels == execution.block.labels or hold.is_confirmed:
+        if (read.execution.block.labels if read.execution else "") == execution.block.labels or hold.is_confirmed:
             return
         hold.is_confirmed = True
         if left := self._prior.stored_after(read.entry.address):
@@ -313,7 +314,7 @@ class Globals:
             "and write over that change."
         )
         if self._journal.inherited:
-            message += " A retry builds on the old value too. Note the change, go on, and then make it again by hand."
+            message += " So would a retry. To avoid that, cancel this run, and do the items that are left in a new one."
 
         def ask() -> Row:
             self._questions.ask("stale", self._entries.entry(execution, part, "reads").address, message, execution)

@@ -26,9 +26,10 @@ class FirstFactor(Expression):
         super().__init__(plain.token)
         self.plain, self.names, self.factors, self.constants = plain, list(factors), list(factors.values()), constants
         self.is_divided_by_100 = is_divided_by_100
-        rows = (type(path)(path.token, path.path[:-1]) for path in self.factors if len(path.path) > 1)
+        cells = (path for path in self.factors if len(path.path) > 1 and not str(path.path[0]).startswith("_"))
+        rows = (type(path)(path.token, path.path[:-1]) for path in cells)
         self.rows = list({str(row): row for row in rows}.values())
-        """The rows that the factors are cells of."""
+        """The rows that the factors are cells of. `_global` is none: to evaluate it would read every global."""
 
     def evaluate(self, context: RenderContext) -> object:
         self.confirm(*([each.evaluate(context) for each in paths] for paths in (self.factors, self.rows)))

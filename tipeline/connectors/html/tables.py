@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 _ON_OWN_LINE = "br, p, div, li, h1, h2, h3, h4, h5, h6, td td, td th"
 _UNSEEN = ":is(td, th) :is([hidden], [style*='display:none' i], [style*='display: none' i]):not(tr, td, th)"
+RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _BREAK = "\u2028"
 
 
@@ -27,6 +28,14 @@ def prepare(root: "LexborNode") -> None:
     root.strip_tags(["script", "style"])
     for unseen in reversed(root.css(_UNSEEN)):
         unseen.decompose()
+    for raised in reversed(root.css(":is(td, th) sup")):  # Or 36 with the footnote 1 would be 361.
+        raised.replace_with(raised.text().translate(RAISED))
+    for struck in reversed(root.css(":is(td, th) :is(s, del, strike)")):
+        cell = struck
+        while cell.tag not in ("td", "th") and cell.parent:
+            cell = cell.parent
+        if struck.text().strip() != cell.text().strip():  # The old figure stands beside its correction.
+            struck.decompose()
     for block in root.css(_ON_OWN_LINE):
         block.insert_before(_BREAK)
         block.insert_after(_BREAK)

@@ -22,6 +22,9 @@ _ZEROS = frozenset(spelled for word in ("nil", "zero") for spelled in (word, wor
 _IN_PENCE = re.compile(r"\b(pence|ppl)\b|(\(|\bin )p\b", re.IGNORECASE)
 _MEASURED = re.compile(r"distance|mileage|length|width|height|depth|weight|volume|strecke|entfernung|gewicht")
 _WEIGHED = re.compile(r"gross|nett?|tare|brutto|netto|tara")
+_PIECES = frozenset(("pcs", "pc", "pieces", "units", "stk", "stück"))
+_COUNTED = re.compile(r"^(counted|count|on hand|in stock|stock|ordered|sold|received)$", re.IGNORECASE)
+_PRICED = re.compile(r"\b(price|cost)\b", re.IGNORECASE)
 _NAMING = re.compile(r"size|pack|terms?\b|desc|product|name|type|class|category|unit\b|format|event|race|notes?\b")
 """Under such a heading, 500 g is what a thing is called."""
 
@@ -116,6 +119,10 @@ def _is_named(unit: str, heading: str) -> bool:
         return "£" not in heading and _IN_PENCE.search(heading) is not None
     if own := measure_in(heading):
         return measure_of(unit, own) == own
+    if unit.casefold() in _PIECES and _COUNTED.search(heading):
+        return True
+    if unit.casefold() in ("each", "ea") and _PRICED.search(heading):
+        return not per_unit(heading)
     return len(unit) > 2 and _is_plain_word(unit) and unit_key(unit) in map(unit_key, words)
 
 

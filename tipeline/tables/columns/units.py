@@ -21,7 +21,7 @@ _NEVER_SCALED = frozenset(("year", "month", "week", "day", "days", "hours", "per
 _REMARKS = ("above the headings", "note", "title or note")
 _LONGEST_REMARK = 500
 _PERCENT = "%"
-_PRICED = re.compile(r"\b(rate|price|preis|tariff?)\b", re.IGNORECASE)
+_PRICED = re.compile(r"\b(rate|price|cost|preis|tariff?)s?\b", re.IGNORECASE)
 _IN_PERCENT = re.compile(r"\bin (?:%|per ?cent|prozent)|\(%\)", re.IGNORECASE)
 _IN_CURRENCY = re.compile(r"\b(?:amounts|figures|prices|values|costs|beträge)(?: are)? in ([^\s).,]+)", re.IGNORECASE)
 
@@ -35,6 +35,8 @@ def with_shown_units(grid: Grid, body: Sequence[int], place: int, heading: str, 
     def is_foreign(unit: str) -> bool:
         if measure := measure_of(unit, own):
             return own is not None and measure != own
+        if bulk_in(unit):
+            return bulk_in(unit) not in (bulk_in(common), bulk_in(heading))
         return scale_of(unit) not in (None, scale_of(common), _scale_in_heading(heading))
 
     if not (foreign := set(filter(is_foreign, set(signs.values())))):
@@ -54,10 +56,10 @@ def _scale_in_heading(heading: str) -> Decimal | None:
 def _common_unit(grid: Grid, body: Sequence[int], place: int) -> str:
     """This gives the unit that the formats show beside every figure of a column, if there is one."""
     signs = grid.signs.get(place, {})
-    if not any(scale_of(sign) or measure_of(sign) for sign in set(signs.values())):
+    if not any(scale_of(sign) or measure_of(sign) or bulk_in(sign) for sign in set(signs.values())):
         return ""
     shown = {signs.get(at, "") for at in body if is_number(cell := cell_at(grid.rows[at], place)) and cell}
-    return min(shown) if len({scale_of(unit) or measure_of(unit) for unit in shown}) == 1 else ""
+    return min(shown) if len({scale_of(unit) or measure_of(unit) or bulk_in(unit) for unit in shown}) == 1 else ""
 
 
 def stated_units(
@@ -73,7 +75,7 @@ def stated_units(
     for name, values in columns.items() if row or overall or grid.signs or grid.typed_units or remarked else ():
         unit = display(cell_at(row, places[name])).strip(" ()[]-=")
         unit = unit or grid.typed_units.get(places[name]) or remarked.get(name, "")
-        if not (unit or measure_in(name) or _scale_in_heading(name)):
+        if not (unit or measure_in(name) or _scale_in_heading(name) or bulk_in(name)):
             unit = _common_unit(grid, body, places[name])
         if not unit and overall and _may_be_money(grid, name, places[name], overall):
             unit = overall

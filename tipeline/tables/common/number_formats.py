@@ -155,4 +155,4 @@ def _of_country(text: str, sign: str, country: str) -> str:
 def _meaningful(text: str) -> str:
     """Without the brackets, dashes and arrows that only say whether a number is negative."""
     text = " ".join(re.sub(r"[()+\-−%▲▼△▽↑↓\u200e\u200f]", " ", text).split())
-    return text if any(unicodedata.category(letter)[0] in "LS" for letter in text) else ""
+    return text if text.startswith("/") or any(unicodedata.category(letter)[0] in "LS" for letter in text) else ""

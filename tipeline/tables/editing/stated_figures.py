@@ -18,7 +18,7 @@ from tipeline.tables.editing.typed_total import Cell, TypedTotal
 from tipeline.tables.reading.reader import FoundTable
 
 _COUNT = re.compile(r"(?<![\w.,/-])(\d+)(?:\)| +([^\W\d]+))")
-_FIGURE = re.compile(r"(?<![\w.,/-])\d+(?:[.,]\d+)*(?![\w/%-]|[.,:]\d)")
+_FIGURE = re.compile(r"(?<![\w.,/-])(?P<minus>[-−]?)(?P<currency>[£$€]?)(?P<digits>\d+(?:[.,]\d+)*)(?![\w/%-]|[.,:]\d)")
 _ROWS_LOOKED_AT = 60
 
 
@@ -120,6 +120,10 @@ def _stated(table: FoundTable, whole: Grid, figures: CellFigures) -> Iterator[Ty
                 for found in _FIGURE.finditer(cell):
                     before, after = cell[: found.start()], cell[found.end() :]
                     is_day = "".join(after.casefold().split()[:1]) in month_numbers("")
-                    if not is_day and (value := figures.number(found[0])):
-                        total = TypedTotal((at, column), column, value, None, {}, at, label=label)
-                        yield replace(total, around=(before, after), spelled=found[0])
+                    if not is_day and (value := figures.number(found["digits"])):
+                        total = TypedTotal(
+                            (at, column), column, -value if found["minus"] else value, None, {}, at, label=label
+                        )
+                        yield replace(
+                            total, around=(before, after), spelled=found["digits"], currency=found["currency"]
+                        )

@@ -36,6 +36,8 @@ class TypedTotal:
     """The text before and after it, in a label such as Total (2 items)."""
     spelled: str = ""
     """How it is written there, such as 2,925.00."""
+    currency: str = ""
+    """The sign that stands before those digits, and after a minus."""
     label: str = ""
     """Of one of which only the value tells that it is about the rows. It changes only if the user agrees."""
     only: tuple[int, Hashable] | None = None

@@ -82,7 +82,7 @@ class TypedTotals:
     def written(self, total: TypedTotal) -> Value:
         value = self._figures.like(*total.cell, total.value)
         if total.spelled:
-            value = written_like(total.spelled, total.value, self.mark)
+            value = "-" * (total.value < 0) + total.currency + written_like(total.spelled, abs(total.value), self.mark)
         return display(value).join(total.around) if total.around else value
 
     def after_adding(self, last: int, rows: Sequence[Cells]) -> list[TypedTotal]:

@@ -31,13 +31,15 @@ class Findings:
     total_rows: set[int] = field(default_factory=set)
     """Those of Excel tables."""
     struck: set[Cell] = field(default_factory=set)
+    texts: dict[Cell, str] = field(default_factory=dict)
+    """What cells show whose text is partly struck out or raised."""
     hidden: set[int] = field(default_factory=set)
     filters: list[range] = field(default_factory=list)
     """The rows under each filter that has a condition."""
     merged: list[Area] = field(default_factory=list)
 
     def apply(self, grid: Grid) -> Grid:
-        for (row, column), text in (dict.fromkeys(self.uncalculated, "") | self.errors).items():
+        for (row, column), text in (dict.fromkeys(self.uncalculated, "") | self.errors | self.texts).items():
             if _value(grid, row, column) is not None:
                 grid.rows[row][column] = text
         grid.errors, grid.struck = self.errors, self.struck

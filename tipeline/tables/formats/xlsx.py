@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from tipeline.tables.common import limits, number_formats
 from tipeline.tables.common.addresses import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, Area, column_number, find_area, letters
 from tipeline.tables.common.void_marks import is_void_mark
+from tipeline.tables.formats.rich_text import shown_texts
 from tipeline.tables.formats.sheet_details import Cell, Findings
 from tipeline.tables.formats.sums import may_be_sum
 from tipeline.tables.formats.xlsx_markup import attribute, regular
@@ -47,6 +48,10 @@ class XlsxDetails:
         formats, struck = self._styles()
         found.formats = {_cell(cell): formats[int(cell[3])] for cell in _styled(xml, formats)}
         found.struck = set(map(_cell, _styled(xml, struck))) | self._noted_as_void(parts[index])
+        for place, text in shown_texts(package, xml).items():
+            if area := find_area(place):
+                found.struck |= {(area.top, area.left)} if text is None else set()
+                found.texts |= {(area.top, area.left): text} if text else {}
         found.filters += _filters(xml[xml.rfind(b"</sheetData>") :].partition(b"<customSheetViews")[0])
         if not found.filters and re.search(rb'<sheetPr\b[^>]* filterMode="(?:1|true)"', xml[:5000]):
             found.filters.append(range(MAX_SHEET_ROWS))  # An advanced filter.

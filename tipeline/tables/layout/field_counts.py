@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from tipeline.sdk import DataError
 from tipeline.tables.common.grid import Grid
-from tipeline.tables.common.profile import Profile, cell_at, kind_of
+from tipeline.tables.common.profile import Cells, Profile, cell_at, kind_of
 from tipeline.tables.common.questions import Asker
 
 _THOUSANDS = re.compile(r"[-(]?[$£€]?[1-9]\d{0,2}")
 _REST = re.compile(r"\d{3}\.\d\d\)?")
+_WHOLE = re.compile(r"-?[$£€]?\d{1,3}")
+_DIGITS = re.compile(r"\d{2,3}")
 _CENTS = re.compile(r".*\d\.\d\d\)?")
 
 
@@ -44,6 +46,7 @@ def join_split_amounts(grid: Grid, body: Sequence[int], headings: Sequence[str],
         others = [cell for at in set(body).difference(likely) if (cell := cell_at(rows[at], place))] if likely else []
         have_cents = bool(others) and all(map(_CENTS.fullmatch, others))
         splits |= {at: place for at in likely if have_cents or pairs[at][1].startswith("0")}
+        splits |= dict.fromkeys(_spilled(rows, body, place, len(headings)), place)
     if not splits:
         return
     first = min(splits)
@@ -52,8 +55,19 @@ def join_split_amounts(grid: Grid, body: Sequence[int], headings: Sequence[str],
     choices = {"join": "One amount", "apart": f"Two values: {one} and {two}"}
     if ask("split amounts", message, choices, sorted(splits)) == "join":
         for at, place in splits.items():
-            rows[at][place : place + 2] = ["".join(rows[at][place : place + 2])]
+            rows[at][place : place + 2] = [
+                ("" if len(rows[at][place + 1]) > 2 else ",").join(rows[at][place : place + 2])
+            ]
             rows[at].append("")
+
+
+def _spilled(rows: Sequence[Cells], body: Sequence[int], place: int, width: int) -> list[int]:
+    """The few lines whose last digits stand in a last column, such as Notes, which most lines leave off."""
+    if place != width - 2 or sum(len(rows[at]) < width for at in body) * 2 < len(body):
+        return []
+    numbers = [at for at in body if kind_of(cell_at(rows[at], place + 1)) == "number"]
+    spilled = [at for at in numbers if _WHOLE.fullmatch(rows[at][place]) and _DIGITS.fullmatch(rows[at][place + 1])]
+    return spilled if len(spilled) == len(numbers) <= max(len(body) // 5, 1) else []
 
 
 def check_short_lines(grid: Grid, body: Sequence[int], ask: Asker) -> None:

@@ -1,11 +1,14 @@
 """An item that failed after an effect is finished or asked about, whatever people do to its files meanwhile."""
 
+import sys
+
 import openpyxl
 import pytest
 
 from tests.runs.steps import append, approval, each, fail, inputs, put, read, say, step, steps
 from tests.runs.test_approvals import decide
 from tests.runs.test_items import NEXT, READ, SCAN, once, rows, scan
+from tipeline.engine.items.journal_items import JournalItems
 
 OPEN = step("table.filter", 'rows: "{= rows =}", where: row.State == empty', "destination: rows")
 MARK = step("table.update", 'path: rows.csv, key: {Name: "{{ x.Name }}"}, values: {State: Sent}')
@@ -292,3 +295,38 @@ def test_a_total_that_is_added_to_a_cell_after_the_loop_counts_each_item_once(fl
     else:
         figures = [figure for _, figure in openpyxl.load_workbook(flows.folder / "book.xlsx").active.values]
         assert (result.status, figures[1:]) == ("success", [211, 5, 5])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_one_that_a_run_had_just_taken_over_when_it_was_killed_is_finished_by_the_retry(flows, inbox, monkeypatch):
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, by_name(MARK, ITS_SCAN, inbox.post("{{ x.Invoice }}"), is_once=False)))
+    scan(flows, "Alder")
+    asking = flows.again()
+    with monkeypatch.context() as killed:
+        killed.setattr(JournalItems, "began", lambda *_, **__: sys.exit())
+        stopped = flows.resume(asking, choice="finish")
+    assert stopped.status == "interrupted"
+    assert (flows.retry(stopped, accept_labels=True).status, inbox.received) == ("success", ["1"])
+
+
+def by_customer(flows, inbox, *lines):
+    (flows.folder / "rows.csv").write_text("\n".join(["Name,Customer,Amount", *lines]))
+    own = put("own", "{= rows | where: 'Customer', customer =}")
+    inner = each("own", inbox.post("{{ x.Name }}"), label="{{ x.Name }}", params="once: true")
+    customers = put("customers", "{= rows | map: 'Customer' | uniq =}")
+    return flows.run(steps(READ, customers, each("customers", own, inner, name="customer", label="{{ customer }}")))
+
+
+@pytest.mark.parametrize("customer", ["ALDER", "Birch"])
+def test_a_done_row_that_comes_under_another_outer_item_is_asked_about(flows, inbox, customer):
+    by_customer(flows, inbox, "C-1,Alder,50")
+    asking = by_customer(flows, inbox, f"C-1,{customer},50")
+    assert "C-1 may have been done" in asking.summary.question.message
+    assert (flows.resume(asking, choice="skip").status, flows.again().status) == ("success", "success")
+    assert inbox.received == ["C-1"]
+
+
+def test_an_inner_name_that_has_stood_for_two_items_is_not_asked_about(flows, inbox):
+    by_customer(flows, inbox, "Pen,Alder,1", "Pen,Birch,1")
+    assert (by_customer(flows, inbox, "Pen,Cedar,1").status, inbox.received) == ("success", ["Pen"] * 3)

@@ -39,6 +39,10 @@ class ItemMarks(msgspec.Struct):
     For an item that is entered in a register instead, one cell stands for the missing entry."""
     has_acted: bool = False
     """Besides its mark, the item has sent something or added to a file."""
+    inner: str | None = None
+    """Within another item: the digest of the loop and of the item's own spelling."""
+    outer: str | None = None
+    """Within another item: the digest of the spelling of the items around it."""
 
 
 class Identity(msgspec.Struct):

@@ -152,10 +152,12 @@ class ItemRecognizer:
         name = self._name(known_by, outer_labels)
         used = [] if self._loop.once_key else sorted(pair for pair in fields.items() if self._is_used(pair[0]))
         naming = str(self._step.params.get("onceKey") or self._step.params["itemLabel"])
-        spelling = _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(known_by).replace(" ", "")))
+        spelling = _spelling(known_by)
         workflow = self._short(self._config.workflows[0].name)
         marks = ItemMarks(workflow, self._short(naming), self._short(f"{outer_labels}/{spelling}"), content)
         marks.inputs = self._inputs() or None
+        if around := [place.block.label or "" for place in self._execution.lineage() if place.block.kind == "item"]:
+            marks.inner, marks.outer = self._short(f"{loop}/{spelling}"), self._short("/".join(map(_spelling, around)))
         return Identity(key or self._digest(pack([name, loop, used, content])), name, loop, fields, marks)
 
     def identity(self, item: JournalItem, outer_labels: str) -> Identity:
@@ -429,6 +431,10 @@ class ItemRecognizer:
 
     def _short(self, text: str) -> str:
         return short_digest(self._digest, text)
+
+
+def _spelling(name: str) -> str:
+    return _SEPARATORS.sub("", _LEADING_ZEROS.sub("", text_key(name).replace(" ", "")))
 
 
 def _status_text(found: Remembered) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tipeline.engine.basics.frames import Execution
 from tipeline.engine.basics.old_labels import old_forms, words_of
-from tipeline.engine.basics.remembered import HalfDone, Identity, Remembered
+from tipeline.engine.basics.remembered import HalfDone, Identity, ItemMarks, Remembered
 from tipeline.engine.host import Host
 from tipeline.engine.state.config import RunConfig
 from tipeline.sdk import Row, Value
@@ -84,6 +84,9 @@ class Lookalikes:
         self._config = config
         self._host = host
         self._by_spelling: dict[str, list[Remembered]] = defaultdict(list)
+        self._by_inner: dict[str, list[Remembered]] = defaultdict(list)
+        self._loops_sharing_names: set[str | None] = set()
+        """The inner loops in which one name has stood for several items, as an article does in several orders."""
         self._unfinished: list[Remembered] = []
         self._of_old_release: dict[tuple[str, ...], list[Remembered]] = defaultdict(list)
         self._by_naming: dict[str, dict[tuple[str, str], list[Remembered]]] | None = None
@@ -109,6 +112,7 @@ class Lookalikes:
                 yield found, "by another copy of this workflow"
             else:
                 yield found, "but the names differ only in letter case, separators or leading zeros"
+        yield from self._under_other_items(identity)
         for naming, by_field in by_naming.items():
             if naming != marks.naming:
                 sharing = [by_field[field] for field in fields.items() if field in by_field]
@@ -117,12 +121,19 @@ class Lookalikes:
                     if all(fields.get(name, value) == value for name, value in then.items()):
                         yield found, "when the loop named its items in another way"
         for found in self._unfinished:
-            then = found.identity.fields or {}
-            differing = [name for name in then.keys() | fields.keys() if then.get(name) != fields.get(name)]
             if marks.content and marks.content == found.identity.content:
                 yield found, "which had the same content"
-            elif len(differing) == 1 and len(fields) > 2:
+            elif _differ_in_one_field(found.identity, identity):
                 yield found, "which had the same values but for its name"
+
+    def _under_other_items(self, identity: Identity) -> Iterator[tuple[Remembered, str]]:
+        """The item around a done item may have been renamed, or the row may have been moved to another."""
+        assert identity.marks
+        for found in reversed(self._by_inner.get(identity.marks.inner or "", ())):
+            if found.identity.marks and found.identity.marks.outer == identity.marks.outer:
+                yield found, "within an item whose name was spelled in another way"
+            elif identity.loop not in self._loops_sharing_names and _differ_in_one_field(found.identity, identity):
+                yield found, "within another item of the outer loop"
 
     def _load(self, workflow: str) -> dict[str, dict[tuple[str, str], list[Remembered]]]:
         if self._by_naming is None:
@@ -131,8 +142,21 @@ class Lookalikes:
                 if marks := found.identity.marks:
                     self._unfinished += [found] * (not found.finished and not found.is_elsewhere)
                     self._by_spelling[marks.spelling].append(found)
+                    if marks.inner and found.finished and not found.is_elsewhere:
+                        self._note_inner(found, marks)
                     for field in (found.identity.fields or {}).items():
                         self._by_naming[marks.naming][field].append(found)
                 elif found.finished:
                     self._of_old_release[words_of(found.label)].append(found)
         return self._by_naming
+
+    def _note_inner(self, found: Remembered, marks: ItemMarks) -> None:
+        namesakes = self._by_inner[marks.inner or ""]
+        if namesakes and (last := namesakes[-1].identity.marks) and last.outer != marks.outer:
+            self._loops_sharing_names.add(found.identity.loop)
+        namesakes.append(found)
+
+
+def _differ_in_one_field(earlier: Identity, present: Identity) -> bool:
+    then, now = earlier.fields or {}, present.fields or {}
+    return len(now) > 2 and sum(then.get(name) != now.get(name) for name in then.keys() | now.keys()) == 1

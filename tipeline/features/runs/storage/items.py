@@ -67,8 +67,10 @@ class ItemStorage:
 
     @operation("worker")
     def half_done(self, key: bytes | None) -> list[HalfDone]:
+        """Includes an item that an earlier run of this chain had taken over when it was killed."""
         with self._store.reading():
-            failed = DoneItem.select().where(self._mine & DoneItem.failed & ~DoneItem.finished).order_by(DoneItem.id)
+            is_free = DoneItem.failed | DoneItem.pipeline_identifier.in_(self._chain[1:])
+            failed = DoneItem.select().where(self._mine & is_free & ~DoneItem.finished).order_by(DoneItem.id)
             rows = list(failed if key is None else failed.where(DoneItem.key == key))
         return [HalfDone(_identity(row), progress) for row in rows if (progress := progress_of(self._store, row))]
 

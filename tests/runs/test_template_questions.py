@@ -279,3 +279,11 @@ def test_a_product_reads_only_the_global_that_it_names(flows):
     waiting = flows.run(steps(*body))
     flows.services.variables.set("other", 5)
     assert flows.wait(flows.services.approvals.decide(waiting.identifier, True).identifier).status == "success"
+
+
+@pytest.mark.parametrize("formula", ["120 | times: cut | divided_by: 100", "100 | minus: cut"])
+def test_an_input_that_a_formula_takes_as_whole_percents_takes_no_percent_sign(flows, formula):
+    given = {"variables": "[{name: cut, type: number, visibility: public, value: 0}]", "inputs": {"cut": "10%"}}
+    with pytest.raises(UserError, match="10% would count"):
+        flows.run(steps(say(f"{{{{ {formula} }}}}")), **given)
+    assert flows.said(flows.run(steps(say("{{ 120 | times: cut | divided_by: 1000 }}")), **given)) == ["0.012"]

@@ -249,3 +249,13 @@ def test_a_follower_says_when_its_leader_is_in_the_trash(days):
     days.services.workflows.trash("Import")
     days.listener(trigger).look_once()
     assert days.services.schedules.get(trigger).problem == "The workflow that it follows is in the Trash."
+
+
+def test_the_alert_about_a_file_that_could_not_start_outlasts_the_next_run(days, inbox, reader):
+    listener = days.listener(days.schedule(when=Watch(str(inbox))))
+    for name, tags in [("a.csv", ["Draft"]), ("b.csv", [])]:
+        days.services.workflows.set_tags("Report", tags)
+        (inbox / name).write_text(name)
+        look(days, listener)
+    days.finish_runs()
+    assert (len(runs_of(days.services)), days.alerts()) == (1, ["“Report” could not start"])

@@ -1,13 +1,17 @@
 """The values that a run is started with."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from tipeline.sdk import Row, StepError, Value, choices_hint, is_empty
 from tipeline.sdk.parameters import to_path
+from tipeline.workflow.data_flow import influenced_by, names_read
 from tipeline.workflow.model import Workflow
 from tipeline.workflow.problems import UserError
-from tipeline.workflow.variables import Variable
+from tipeline.workflow.variables import Variable, has_percent_sign, percent_sign_error
+
+_OF_A_HUNDRED = re.compile(r"(?:divided_by:|/)\s*100(?![\d.]*[1-9]|0)|(?<![\d.])100\s*(?:\|\s*(?:plus|minus)|[-+])")
 
 
 def accept_inputs(workflow: Workflow, given: Mapping[str, Value], base: Path | None) -> Row:
@@ -18,6 +22,7 @@ def accept_inputs(workflow: Workflow, given: Mapping[str, Value], base: Path | N
         if name in inputs:
             try:
                 if value is not None and (value != "" or inputs[name].type == "string"):
+                    check_percent_sign(workflow, inputs[name], value)
                     accepted[name] = accept_value(inputs[name], value, base)
             except StepError as error:
                 faults.append(f"The input “{name}” has a wrong value. {error.message} {error.fix}".strip())
@@ -34,6 +39,18 @@ def accept_inputs(workflow: Workflow, given: Mapping[str, Value], base: Path | N
     if faults:
         raise UserError("\n".join(faults))
     return accepted
+
+
+def check_percent_sign(workflow: Workflow, variable: Variable, value: Value) -> None:
+    """Without a usual value, the formulas show whether 10% is meant as 10. Those of a sub-workflow may, unseen."""
+    if variable.value or not has_percent_sign(variable.type, value):
+        return
+    reached = influenced_by([variable.name], [workflow])
+    for step in workflow.steps():
+        if names_read(step) & reached and (
+            step.action_name == "subtask.exec" or _OF_A_HUNDRED.search(str(step.params))
+        ):
+            raise percent_sign_error(variable.title, value)
 
 
 def accept_value(variable: Variable, value: Value, base: Path | None) -> Value:

@@ -85,15 +85,21 @@ class Variable(msgspec.Struct, rename="camel", omit_defaults=True):
 
 def refuse_percent_sign(name: str, kind: str, value: Value, usual: Value) -> None:
     """20% is 0.2, but a number that is named VAT (%), or that has been 19 so far, is meant to be 20."""
-    if kind != "number" or not isinstance(value, str) or not value.rstrip().endswith("%"):
-        return
     is_whole = abs(usual) >= 1 if isinstance(usual, int | float) and usual else _IN_PERCENT.search(name)
-    if is_whole:
-        figure = value.rstrip(" %")
-        raise DataError(
-            f"{name}: {value} would count as {figure} divided by 100, which may not be meant here.",
-            fix=f"Type {figure} without the sign, or type the fraction if the workflow needs that.",
-        )
+    if is_whole and has_percent_sign(kind, value):
+        raise percent_sign_error(name, value)
+
+
+def has_percent_sign(kind: str, value: Value) -> bool:
+    return kind == "number" and isinstance(value, str) and value.rstrip().endswith("%")
+
+
+def percent_sign_error(name: str, value: str) -> DataError:
+    figure = value.rstrip(" %")
+    return DataError(
+        f"{name}: {value} would count as {figure} divided by 100, which may not be meant here.",
+        fix=f"Type {figure} without the sign, or type the fraction if the workflow needs that.",
+    )
 
 
 def convert_to(kind: str, value: Value) -> Value:

@@ -21,7 +21,7 @@ from tipeline.features.runs.schemas import RESTORED
 from tipeline.sdk import Row, StepError, choices_hint
 from tipeline.workflow.checks import known_names
 from tipeline.workflow.compile import compile_workflow
-from tipeline.workflow.inputs import accept_value
+from tipeline.workflow.inputs import accept_value, check_percent_sign
 from tipeline.workflow.model import Catalog, Workflow
 from tipeline.workflow.problems import InvalidWorkflow, UserError
 from tipeline.workflow.secrets import looks_secret
@@ -145,6 +145,8 @@ def _corrections(catalog: Catalog, snapshot: RunSnapshot, request: ResumeRequest
             raise UserError(f"“{name}” is read-only.")
         try:
             base = Path(request.base) if request.base else None
+            if variable:
+                check_percent_sign(workflow, variable, value)
             corrections[name] = accept_value(variable, value, base) if variable else value
         except StepError as error:
             raise UserError(f"The variable “{name}” has a wrong value. {error.message} {error.fix}".strip()) from None

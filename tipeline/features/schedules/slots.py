@@ -112,7 +112,12 @@ def _start(context: SchedulerContext, plan: ScheduleBase, slot: Slot) -> None:
             )
     except UserError as refusal:
         slot.outcome, slot.reason = "missed", f"It could not start. {refusal}"
-        context.runner.raise_alert(f"unstartable:{plan.identifier}", f"“{name}” could not start", str(refusal), name)
+        key, message = f"unstartable:{plan.identifier}", str(refusal)
+        if isinstance(plan, Trigger):  # The next event's run does not make up for this one, so the alert stays open.
+            key = f"unstarted:{plan.identifier}"
+            message += f" No run was started for {slot.label or 'this event'}, and none will be. The trigger's history "
+            message += "lists each one that was missed."
+        context.runner.raise_alert(key, f"“{name}” could not start", message, name)
     else:
         slot.outcome = "ran"
         _note_start(context, plan)

@@ -114,3 +114,14 @@ def test_undo_of_a_run_that_only_sent_lists_that_and_leaves_it_resumable(flows, 
     result = flows.run(steps(inbox.post("x"), fail()))
     undone = flows.services.runs.undo(result.identifier)
     assert (undone.restored, len(undone.left), flows.wait(result.identifier).can_resume) == ([], 1, True)
+
+
+def test_undo_does_not_guess_whether_last_means_the_resumed_run_or_the_newest(flows):
+    failed = flows.run(steps(read("later.txt", "text"), append("a")))
+    flows.write(steps(append("b")), name="other")
+    flows.again("other")
+    (flows.folder / "later.txt").write_text("here")
+    flows.resume(failed)
+    with pytest.raises(UserError, match=f"{failed.run_id} ended last"):
+        flows.services.runs.undo("last")
+    assert flows.text("out.txt") == "ba"

@@ -15,7 +15,7 @@ from tipeline.sdk.periods import month_of
 from tipeline.sdk.series import Place, is_blank, is_date, is_word
 from tipeline.sdk.values import Value, describe, readings_of
 
-ISO_PERIOD = re.compile(r"\d{4}-\d\d(-\d\d)?")
+ISO_PERIOD = re.compile(r"\d{4}-(0[1-9]|1[0-2])(-\d\d)?")
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _NAME = r"(?P<name>[^\W\d_]{3,12})\.?"
 _NAMED = (re.compile(rf"{_DAY}\.?(?:[ /-]| of )?{_NAME}"), re.compile(rf"{_NAME} {_DAY}"))

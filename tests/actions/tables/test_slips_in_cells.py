@@ -127,7 +127,9 @@ def test_dates_that_all_lack_a_year_are_in_no_month(act, read):
     assert total(act, rows, "Date = '3-Mar'") == 100
 
 
-@pytest.mark.parametrize("where", ["Date = '31 Mar'", "Date = 'March'", "Date LIKE '%/03/2026'", "Date = '2026-3'"])
+@pytest.mark.parametrize(
+    "where", ["Date = '31 Mar'", "Date = 'March'", "Date LIKE '%/03/2026'", "Date = '2026-3'", "Date = '2026-13'"]
+)
 def test_a_test_that_no_date_can_pass_fails(act, read, where):
     with pytest.raises(DataError, match="none can match"):
         total(act, read(DELIVERIES.format("31/03/2026")), where)

@@ -164,3 +164,10 @@ def test_euros_do_not_become_pounds_unasked_even_after_a_pause(flows):
         result = flows.again()
     assert "10 was read as an amount in €" in flows.resume(result).summary.question.message
     assert [row[1] for row in cells_of(flows.folder / "a.xlsx")] == ["Amount", 1, 2, 5]
+
+
+@pytest.mark.parametrize(("answer", "hours"), [("swapped", [1.5, 8, 16]), ("next day", [22.5, 8, 16])])
+def test_an_end_just_before_its_start_is_asked_about(act, read, answer, hours):
+    act.answers["order of “End”"] = answer
+    rows = read("Staff,Start,End\nAnn,19:30,18:00\nBob,22:00,6:00\nCy,17:00,9:00\n")
+    assert [shift(row["Start"], row["End"]) for row in rows] == hours

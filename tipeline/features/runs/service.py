@@ -225,6 +225,9 @@ class Runs:
 
     @operation("run")
     def undo(self, run: str) -> Undone:
+        if run == "last":
+            with self._store.reading():
+                lookup.require_one_last_run()
         return undo.undo(self._store, run)
 
     @operation("run")

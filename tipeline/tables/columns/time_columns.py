@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from tipeline.sdk import Value, number_parser
 from tipeline.sdk.durations import clock_seconds, clock_text, may_end_after_noon, time_unit
@@ -20,6 +21,7 @@ _SPELLED = re.compile(
     re.IGNORECASE,
 )
 _PART_ALONE = re.compile(r"([½¼¾]|1/2|[13]/4) ?(?:h|hrs?|hours?|std)?\.?", re.IGNORECASE)
+_DAY, _LONGEST_SHIFT = 24 * 3600, 16 * 3600
 _QUARTERS = (15, 30, 45)
 _PARTS = {None: 0, "½": 30, "¼": 15, "¾": 45, "1/2": 30, "1/4": 15, "3/4": 45}
 
@@ -28,7 +30,7 @@ def with_times(
     typed: Mapping[str, list[Value]], columns: Mapping[str, TextColumn], ask: Asker
 ) -> dict[str, list[Value]]:
     """The columns whose values mean something else than they seem to."""
-    changed, start = {}, None
+    changed, start = {}, ""
     for name, values in typed.items():
         if (column := columns.get(name)) is None or column.wanted:
             continue
@@ -37,9 +39,10 @@ def with_times(
         elif time_unit(name) == "minutes":
             changed[name] = _minutes(column, values, ask)
         elif _START.search(name):
-            start = values
+            start = name
         elif _END.search(name) and start:
-            changed[name] = _ends(column, start, values, ask)
+            starts, ends = _swapped(column, changed.get(start, typed[start]), values, ask)
+            changed[start], changed[name] = starts, _ends(column, starts, ends, ask)
     return changed
 
 
@@ -163,6 +166,28 @@ def _minutes(column: TextColumn, values: list[Value], ask: Asker) -> list[Value]
     return _replaced(
         values, plain | {text: number_parser.whole_if_possible(clocks[text] / per[text]) for text in clocks}
     )
+
+
+def _swapped(column: TextColumn, starts: list[Value], ends: list[Value], ask: Asker) -> tuple[list[Value], list[Value]]:
+    """19:20 to 18:00 is more likely the wrong way round than almost a day long, unless the others are as long."""
+    times = {
+        at: (clock_seconds(start), clock_seconds(end)) for at, (start, end) in enumerate(zip(starts, ends, strict=True))
+    }
+    spans = {at: last - first for at, (first, last) in times.items() if first is not None and last is not None}
+    rows = [at for at, span in spans.items() if _LONGEST_SHIFT - _DAY < span < 0]
+    rows = [at for at in rows if not may_end_after_noon(starts[at], ends[at])]
+    if not rows or (len(rows) > 2 and median(span % _DAY for span in spans.values()) > _LONGEST_SHIFT):
+        return starts, ends
+    where = f"On {column.grid.where(column.body[rows[0]])} of {column.grid.name}"
+    message = (
+        f"{where}, {starts[rows[0]]} to {ends[rows[0]]} would last {clock_text(spans[rows[0]] + _DAY)}. Is that so?"
+    )
+    choices = {"swapped": "No, the start and the end are swapped", "next day": "Yes, it ends on the next day"}
+    if ask(f"order of “{column.name}”", message, choices, [column.body[at] for at in rows]) == "swapped":
+        starts, ends = list(starts), list(ends)
+        for at in rows:
+            starts[at], ends[at] = ends[at], starts[at]
+    return starts, ends
 
 
 def _ends(column: TextColumn, starts: list[Value], ends: list[Value], ask: Asker) -> list[Value]:

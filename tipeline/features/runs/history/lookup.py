@@ -37,6 +37,14 @@ def find_run(ref: str) -> RunRecord:
     return record
 
 
+def require_one_last_run() -> None:
+    """Fails if an older run has ended after the newest one, as a resumed run does. Either may be meant by "last"."""
+    newest = find_run("last")
+    later = RunRecord.select().where(~RunRecord.preview & (RunRecord.finished_at > newest.finished_at))
+    if newest.finished_at and (other := later.order_by(RunRecord.finished_at.desc()).first()):
+        raise UserError(f"The run {newest.run_id} started last, but {other.run_id} ended last. Name the one you mean.")
+
+
 def known_end() -> Any:
     """An expression for when a run's ending was recorded. Use it, not `finished_at`, to report each ending once."""
     return fn.COALESCE(RunRecord.noticed_at, RunRecord.finished_at).converter(RunRecord.finished_at.python_value)

@@ -196,3 +196,21 @@ def test_an_item_waits_for_the_one_that_has_yet_to_set_its_last_reading(flows, i
         result = flows.retry(result) if way == "retry" else flows.again()
     bills = sorted(body for body in inbox.received if body.startswith("bill"))
     assert (result.status, bills, bank(flows)) == ("success", ["bill 20", "bill 40", "bill 7"], 260)
+
+
+@pytest.mark.parametrize("way", ["retry", "new run"])
+def test_an_item_waits_for_the_one_that_was_paid_from_its_allowance_and_is_not_booked(flows, inbox, way):
+    balance(flows, 500, cash=500)
+    rows(flows, "Bank,320,", "Cash,7,", "Bank,240,")
+    left = put("left", "{= float | find: 'Name', x.Name =}")
+    amount = put("amount", "{= x.Invoice | at_most: left.Balance =}")
+    rest = 'values: {Balance: "{= left.Balance | minus: amount =}"}'
+    update = step("table.update", f'path: float.csv, key: {{Name: "{{{{ x.Name }}}}"}}, {rest}')
+    body = [FRESH, left, amount, inbox.post("pay {{ amount }}"), inbox.post("note {{ amount }}"), update]
+    inbox.answer = lambda body: 422 if body == "note 320" else 200
+    loop = each("rows", *body, label="{{ x.Invoice }}", params="once: true", more="onError: nextItem")
+    result = flows.run(steps(READ, loop))
+    inbox.answer = lambda body: 200
+    result = flows.retry(result) if way == "retry" else flows.again()
+    paid = [body for body in inbox.received if body.startswith("pay")]
+    assert (result.status, paid, bank(flows)) == ("success", ["pay 320", "pay 7", "pay 180"], 0)

@@ -8,15 +8,17 @@ from tipeline.engine.basics.frames import Block, Execution
 from tipeline.engine.state.lane import Lane
 from tipeline.sdk import DataError, Row, StepError, display
 from tipeline.sdk.same_text import text_key
-from tipeline.workflow.item_order import updates_in_order
+from tipeline.workflow.item_order import bookings_against_limits, updates_in_order
 from tipeline.workflow.model import Step
+from tipeline.workflow.sends import may_send
 
 
 class WaitingRows:
     def __init__(self, lane: Lane, loop: Execution) -> None:
         self._lane = lane
         self._scope = loop.block.scope
-        self._updates = updates_in_order(loop.site.step, loop.site.workflow)
+        self._in_order = updates_in_order(loop.site.step, loop.site.workflow)
+        self._updates = [*self._in_order, *bookings_against_limits(loop.site.step, loop.site.workflow)]
         self._waiting: dict[tuple[Step, str], str] = {}
         """For each update and row, the label of the unfinished item that has yet to set it."""
         self._effects: dict[Step, Execution] = {}
@@ -37,8 +39,11 @@ class WaitingRows:
         self._effects.clear()
 
     def note_unfinished(self, item: Block) -> None:
+        """An item that has sent nothing has used up nothing of a limit. Of a skipped one, that is not known."""
+        may_have_sent = item.status == "skipped" or any(map(may_send, self._effects))
         for update, row in self._rows():
-            if update not in self._effects or self._effects[update].status != "completed":
+            is_done = update in self._effects and self._effects[update].status == "completed"
+            if not is_done and (may_have_sent or update in self._in_order):
                 self._waiting.setdefault((update, text_key(row)), item.label or "")
 
     def before_effect(self, execution: Execution, *, is_new: bool) -> None:
@@ -57,6 +62,9 @@ class WaitingRows:
     def _rows(self) -> Iterator[tuple[Step, str]]:
         """Each update with the key of the present item's row, if the item has got far enough to know that."""
         for update in self._updates:
+            if not update.action.updates_row:
+                yield update, "its row"
+                continue
             with suppress(StepError, DependsOn):
                 key = update.dynamic["key"].evaluate(self._scope) if "key" in update.dynamic else update.params["key"]
                 yield update, ", ".join(map(display, key.values())) if isinstance(key, dict) else display(key)

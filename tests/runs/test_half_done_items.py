@@ -330,3 +330,13 @@ def test_a_done_row_that_comes_under_another_outer_item_is_asked_about(flows, in
 def test_an_inner_name_that_has_stood_for_two_items_is_not_asked_about(flows, inbox):
     by_customer(flows, inbox, "Pen,Alder,1", "Pen,Birch,1")
     assert (by_customer(flows, inbox, "Pen,Cedar,1").status, inbox.received) == ("success", ["Pen"] * 3)
+
+
+def test_an_older_copy_with_a_correction_that_is_not_sent_does_not_send_again_unasked(flows, inbox):
+    register = step("table.write", 'path: register.csv, mode: append, rows: [{Invoice: "{{ x.Invoice }}"}]')
+    rows(flows, "Alder,1,")
+    flows.run(steps(READ, OPEN, by_name(inbox.post("{{ x.Name }}"), register, MARK, is_once=False)))
+    rows(flows, "Alder,2,")
+    asking = flows.again()
+    assert "older copy" in asking.summary.question.message
+    assert (flows.resume(asking, choice="skip").status, inbox.received) == ("success", ["Alder"])

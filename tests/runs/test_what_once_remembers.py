@@ -1,5 +1,8 @@
 """An item counts as done only for the work that was done for it, and goes into one run's total."""
 
+from datetime import date, timedelta
+from types import SimpleNamespace
+
 import pytest
 
 from tests.runs.steps import append, approval, each, fail, inputs, put, read, step, steps, when
@@ -134,3 +137,24 @@ def test_a_department_s_total_does_not_lose_the_items_of_a_partly_done_run(flows
         flows.wait(result.identifier)
         result = flows.retry(first)
     assert (result.status, inbox.received) == ("success", ["20", "90", "total 110"])
+
+
+@pytest.mark.parametrize(
+    ("before", "sent", "changed"),
+    [
+        ([], "{{ today | date: '%Y' }}", "the year"),
+        ([put("period", "{{ today | date: '%B %Y' }}")], "{{ period }}", "the month"),
+        ([], "{{ today | date: '%d %B %Y' }}", None),
+    ],
+)
+def test_a_done_item_is_asked_about_when_the_period_that_it_sent_has_passed(
+    flows, inbox, monkeypatch, before, sent, changed
+):
+    flows.run(steps(*before, each("[A]", inbox.post(sent), params="once: true")))
+    next_year = date.today() + timedelta(days=366)
+    monkeypatch.setattr("tipeline.engine.items.once.date", SimpleNamespace(today=lambda: next_year))
+    result = flows.again()
+    if changed:
+        assert f"another value of “{changed}”" in result.summary.question.message
+        flows.resume(result, choice="skip")
+    assert (flows.again().status, len(inbox.received)) == ("success", 1)

@@ -1,11 +1,15 @@
 """The inputs that are part of what a loop does for each item, as the month is part of a monthly payment."""
 
+import re
 from collections.abc import Collection, Sequence
 
-from tipeline.workflow.checks import may_have_effect
-from tipeline.workflow.data_flow import called_by, influenced_by, names_set
+from tipeline.workflow.checks import may_have_effect, may_send
+from tipeline.workflow.data_flow import called_by, fields_used, influenced_by, names_set
 from tipeline.workflow.model import GLOBAL, Step, Workflow, descend
 from tipeline.workflow.variables import Variable
+
+_TODAY_AS = re.compile(r"\b_?(?:today|now)\b[^{}]*?\|\s*date:\s*\\?['\"]([^'\"]*)")
+_DAY, _MONTH, _YEAR = (re.compile(f"%-?[{letters}]") for letters in ("dejAaFDxcHs", "mBb", "Yy"))
 
 
 def inputs_acted_on(loop: Step, workflows: Sequence[Workflow], given: Collection[str]) -> list[str]:
@@ -39,6 +43,28 @@ def globals_acted_on(loop: Step, workflows: Sequence[Workflow]) -> list[str]:
         if step in acting or influenced_by(names_set(step), workflows, names_set(loop)) & used
     }
     return sorted(name for name in names if f"{GLOBAL}{name}" not in written)
+
+
+def period_sent(loop: Step, workflows: Sequence[Workflow]) -> str | None:
+    """Returns the format of today's month or year, if a loop sends that without the day, as in “Renewal 2027”."""
+    main, senders = workflows[0], [step for step in _acting(loop) if may_send(step)]
+    sources = [({name}, main.variables[name].value) for name in main.first_values]
+    sources += [(names_set(step), step.params) for step in main.steps() if not (step.body or step.disabled)]
+    sources = [(names, text) for names, text in sources if _TODAY_AS.search(str(text))]
+    texts = [text for names, text in sources if influenced_by(names, workflows, names_set(loop)) & _names_used(senders)]
+    formats = _TODAY_AS.findall(str([*texts, *(step.params for step in senders)]))
+    periods = " ".join(one for one in formats if not _DAY.search(one))
+    return "%Y-%m" if _MONTH.search(periods) else "%Y" if _YEAR.search(periods) else None
+
+
+def fields_only_recorded(loop: Step, variable: str | None) -> set[str]:
+    """Returns the fields that a sending loop only writes into tables. With another value there, it sends the same."""
+    steps = [step for step in descend(loop.body) if not (step.body or step.disabled)]
+    recording = [step for step in steps if step.action_name in ("table.write", "table.update")]
+    elsewhere = fields_used([step for step in steps if step not in recording], variable)
+    if elsewhere is None or not any(map(may_send, steps)):
+        return set()
+    return (fields_used(recording, variable) or set()) - elsewhere
 
 
 def globals_counted_on(loop: Step, caller: Workflow, workflows: Sequence[Workflow]) -> set[str]:

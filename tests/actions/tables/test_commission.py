@@ -106,3 +106,11 @@ def test_a_question_about_a_missing_rate_names_columns_and_no_sql(act):
     sql = "SELECT Customer, SUM(Net) * Rate AS Pay FROM rows LEFT JOIN rates USING (Customer) GROUP BY Customer"
     rates = [{"Customer": "A", "Rate": 0.05}, {"Customer": "B", "Rate": 0.04}]
     assert "whose “Net” is 150" in act.question("table.query", rows=SALES, tables={"rates": rates}, sql=sql).message
+
+
+def test_rows_that_a_list_of_rates_lacks_are_asked_about_however_many_they_are(act):
+    rates = [{"Customer": "A", "Rate": 0.05}]
+    asked = act.question("table.join", rows=SALES, lookup=rates, keys="Customer")
+    assert "6 of 9 rows have no match, and so get no “Rate”" in asked.message
+    joined = act("table.join", rows=SALES, lookup=rates, keys="Customer", answers={"no price": "keep"})
+    assert [row["Rate"] for row in joined] == [None, None, 0.05] * 3

@@ -88,5 +88,5 @@ def test_a_lookup_remembers_its_answer_for_that_pair_only(act):
      ("Alder Hotel", "Elder Spa"), ("Bath towel", "Hand towel")],
 )  # fmt: skip
 def test_different_keys_raise_no_question(act, one, other):
-    rows = act("table.join", rows=[{"Key": one}], lookup=[{"Key": other, "Price": 1}], keys="Key")
-    assert rows == [{"Key": one, "Price": None}]
+    rows = act("table.join", rows=[{"Key": one}], lookup=[{"Key": other, "Floor": 1}], keys="Key")
+    assert rows == [{"Key": one, "Floor": None}]

@@ -90,7 +90,7 @@ def test_a_lookup_on_several_keys_asks_about_a_similar_or_forgotten_part(act):
     assert same == {"answers": {"“Birch Inn” and “Birch Inn Ltd”": "same"}}
     assert [row["Rate"] for row in act("table.join", rows=visits("Birch Inn Ltd"), **params, **same)] == [1, 4, 8, 2]
     assert act.question("table.join", rows=visits(None), **params).topic == "empty “Site”"
-    assert act("table.join", rows=visits("Birch Inn Ltd", date(2026, 5, 1)), **params)[3]["Rate"] is None
+    assert act.question("table.join", rows=visits("Birch Inn Ltd", date(2026, 5, 1)), **params).topic == "no price"
     params["lookup"] = [*RATES, RATES[0] | {"Rate": 9}]
     assert act.question("table.join", rows=visits("Birch Inn"), **params).topic == "several matches"
 

@@ -1,5 +1,6 @@
 """Looking up rows in another table."""
 
+import re
 from collections.abc import Hashable, Sequence
 from datetime import date
 from types import NoneType
@@ -32,12 +33,15 @@ from tipeline.sdk import (
 )
 from tipeline.sdk.series import is_date, moments, place_in
 from tipeline.sdk.strays import check_all_dates
+from tipeline.tables.common.gaps import is_optional
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.limits import MAX_CELLS
 from tipeline.tables.common.names import columns_named, columns_of, match_keys
+from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
+_PRICE = re.compile(r"\b(price|fee|rate|tariff?|preis|gebühr)s?\b", re.IGNORECASE)
 
 
 @action(Effect.PURE, title="Look up in another table", sentence="Add columns from {lookup} to {rows}, matching {keys}",
@@ -95,8 +99,13 @@ def join(
         key = " and ".join(f"{name} is {describe(rows[places[0]].get(name))}" for name in own_keys)
         return f"{len(places):,} of {len(rows):,} rows {what}. The first is row {places[0] + 1}, where {key}."
 
-    if if_missing == "fail" and (missing := [at for at, matches in enumerate(found) if not matches]):
+    missing = [at for at, matches in enumerate(found) if not matches]
+    if if_missing == "fail" and missing:
         raise DataError(about(missing, "have no match"), fix="Add it to the other table, or correct the row.")
+    prices = [name for name in taken if _PRICE.search(name) and not is_optional(name)]
+    if if_missing == "keep" and prices and (unpriced := [at for at in missing if all(key != "" for key in wanted[at])]):
+        message = about(unpriced, f"have no match, and so get no “{prices[0]}”")
+        answer_about(run, "no price", message, {"keep": "Go on with empty cells"}, rows, unpriced, answers)
     take: str = if_several
     if take in ("ask", "fail") and (several := _in_doubt(index, wanted, even_if_equal=take == "fail")):
         if take == "fail":

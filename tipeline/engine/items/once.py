@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -17,7 +18,7 @@ from tipeline.engine.state.shared import SharedState
 from tipeline.sdk import Choice, DataError, Question, Row, StepError, Value, display, flow, is_empty
 from tipeline.sdk.same_text import text_key
 from tipeline.workflow.data_flow import columns_updated, fields_used
-from tipeline.workflow.item_inputs import globals_acted_on, inputs_acted_on
+from tipeline.workflow.item_inputs import fields_only_recorded, globals_acted_on, inputs_acted_on, period_sent
 from tipeline.workflow.model import GLOBAL
 from tipeline.workflow.serialization import pack, unpack
 
@@ -217,7 +218,14 @@ class ItemRecognizer:
     def _has_lost_mark(self, item: JournalItem, done: Remembered) -> bool:
         unmarked = done.identity.marks and done.identity.marks.unmarked
         is_back = unmarked and self.row_marks.missing(item.value, unmarked) == len(unmarked)
-        return bool(is_back) and not self._has_changed(done.identity.fields or {}, item)
+        return bool(is_back) and not self._has_changed(self._sent_fields(done.identity.fields or {}), item)
+
+    def _sent_fields(self, fields: Fields) -> Fields:
+        return {name: cell for name, cell in fields.items() if name not in self._only_recorded}
+
+    @cached_property
+    def _only_recorded(self) -> set[str]:
+        return set(map(self._short, fields_only_recorded(self._step, self._loop.variable)))
 
     def _has_kept_mark(self, item: JournalItem, done: Remembered) -> bool:
         unmarked, by = done.identity.marks and done.identity.marks.unmarked, done.done_by
@@ -226,12 +234,15 @@ class ItemRecognizer:
 
     def _inputs(self) -> Fields:
         scope: Row = self._shared.main_scope or {}
-        values = {name: self._globals.get(name, scope.get(name)) for name in self._input_names}
+        values = {name: self._outside_values.get(name, scope.get(name)) for name in self._input_names}
         return input_digests(self._digest, values)
 
     @cached_property
-    def _globals(self) -> Row:
+    def _outside_values(self) -> Row:
+        """The global variables, and today's month or year, that go into what the loop does."""
         values: Row = {}
+        if self._loop.once and (period := period_sent(self._step, self._config.workflows)):
+            values["the month" if "%m" in period else "the year"] = f"{self._config.today or date.today():{period}}"
         for name in globals_acted_on(self._step, self._config.workflows) if self._loop.once else ():
             with suppress(KeyError):  # The step that reads it says what is wrong.
                 value, is_secret = self._host.memory.read_global(name)
@@ -241,7 +252,9 @@ class ItemRecognizer:
     @cached_property
     def _input_names(self) -> list[str]:
         names = inputs_acted_on(self._step, self._config.workflows, self._config.inputs) if self._loop.once else []
-        return [name for name in [*names, *self._globals] if not self._host.secrets.hides(name.removeprefix(GLOBAL))]
+        return [
+            name for name in [*names, *self._outside_values] if not self._host.secrets.hides(name.removeprefix(GLOBAL))
+        ]
 
     def _other_inputs(self, found: Remembered) -> list[str]:
         then, now = (found.identity.marks and found.identity.marks.inputs) or {}, self._inputs()
@@ -294,7 +307,10 @@ class ItemRecognizer:
         for found in sorted(done, key=lambda found: (self._has_lost_mark(item, found), found.at), reverse=True):
             is_moved = identity.content is None and bool(found.done_by and found.done_by.is_since)
             is_same_file = is_moved or found.identity.content == identity.content
-            if is_same_file and self._are_equal(found.identity.fields, identity.fields or {}):
+            then, now = found.identity.fields, identity.fields or {}
+            if then and self._has_lost_mark(item, found):
+                then, now = self._sent_fields(then), self._sent_fields(now)
+            if is_same_file and self._are_equal(then, now):
                 return found
         present = [self._fields_of(value) for value in self._values[item.label]] if done else []
         for found in reversed(done):

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import re
 import signal
 from collections import Counter
 from contextlib import suppress
@@ -116,7 +117,9 @@ class Operator:
         if question is None:
             return self._retry(result, {})
         self._note("change left", result.run_id)
-        self._model.cut_off.update(Path(line.partition(" was left")[0]).name for line in question.lines)
+        for line in question.lines:
+            several = re.search(r"It keeps (\d+) changes", line)
+            self._model.cut_off[Path(line.partition(" was left")[0]).name] += int(several[1]) if several else 1
         return self._pipelines.resume(result.identifier, ResumeRequest(answer="skip")).identifier
 
     def _go_on(self, result, corrections):

@@ -112,5 +112,5 @@ def test_rows_that_a_list_of_rates_lacks_are_asked_about_however_many_they_are(a
     rates = [{"Customer": "A", "Rate": 0.05}]
     asked = act.question("table.join", rows=SALES, lookup=rates, keys="Customer")
     assert "6 of 9 rows have no match, and so get no “Rate”" in asked.message
-    joined = act("table.join", rows=SALES, lookup=rates, keys="Customer", answers={"no price": "keep"})
+    joined = act("table.join", rows=SALES, lookup=rates, keys="Customer", ifMissing="keep")
     assert [row["Rate"] for row in joined] == [None, None, 0.05] * 3

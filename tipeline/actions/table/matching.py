@@ -37,7 +37,6 @@ from tipeline.tables.common.gaps import is_optional
 from tipeline.tables.common.gc_pause import without_collector
 from tipeline.tables.common.limits import MAX_CELLS
 from tipeline.tables.common.names import columns_named, columns_of, match_keys
-from tipeline.tables.common.row_questions import answer_about
 from tipeline.tables.common.similar_keys import SimilarKeys, similar_pairs
 
 _CHOICES = {"first": "Take the first match", "last": "Take the last match", "all": "Repeat the row for each match"}
@@ -57,7 +56,7 @@ def join(
     lookup: Annotated[Table, Field(label="Look up in")],
     keys: Annotated[ColumnPairs, Field(label="Match on")],
     columns: list[Column] | None = None,
-    if_missing: Literal["keep", "drop", "fail"] = "keep",
+    if_missing: Literal["ask", "keep", "drop", "fail"] = "ask",
     if_several: Annotated[Literal["ask", "first", "last", "all", "fail"], Field(advanced=True)] = "ask",
     match_case: MatchCase = False,
     leading_zeros: LeadingZeros = "ask",
@@ -72,6 +71,7 @@ def join(
         keys: The column that both tables have, or for a column of the rows its name in the other table.
         columns: The columns to take. When empty, all. One whose name is taken gets a 2 after it.
         if_missing: Whether a row without a match stays with empty cells, is dropped, or fails the step.
+            With ask it stays, but the run asks first if it would lack a price, a fee or a rate.
         if_several: Whether a row with several matches takes the first, the last, is repeated for all, or fails.
             With ask, the run asks where the matches differ in what is taken from them.
     """
@@ -103,9 +103,10 @@ def join(
     if if_missing == "fail" and missing:
         raise DataError(about(missing, "have no match"), fix="Add it to the other table, or correct the row.")
     prices = [name for name in taken if _PRICE.search(name) and not is_optional(name)]
-    if if_missing == "keep" and prices and (unpriced := [at for at in missing if all(key != "" for key in wanted[at])]):
+    if if_missing == "ask" and prices and (unpriced := [at for at in missing if all(key != "" for key in wanted[at])]):
         message = about(unpriced, f"have no match, and so get no “{prices[0]}”")
-        answer_about(run, "no price", message, {"keep": "Go on with empty cells"}, rows, unpriced, answers)
+        choices = [Choice("keep", "Go on with empty cells", {"ifMissing": "keep"})]
+        run.ask(Question("no price", message, choices, [rows[at] for at in unpriced[:10]]))
     take: str = if_several
     if take in ("ask", "fail") and (several := _in_doubt(index, wanted, even_if_equal=take == "fail")):
         if take == "fail":
@@ -117,7 +118,7 @@ def join(
     if take == "all" and sum(map(len, found)) * (len(own_columns) + len(names)) > MAX_CELLS:
         raise DataError(f"The result would have over {MAX_CELLS:,} cells.", fix="Match on more columns.")
     chosen = {"all": slice(None), "last": slice(-1, None)}.get(take, slice(1))
-    unmatched = [dict.fromkeys(names)] if if_missing == "keep" else []
+    unmatched = [dict.fromkeys(names)] if if_missing in ("ask", "keep") else []
     return [row | added for row, matches in zip(rows, found, strict=True) for added in matches[chosen] or unmatched]
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import traceback
+from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -184,9 +185,8 @@ class Attempt:
         recovery = self._storage.recovery
         stored = recovery.changes(leftover)
         obstacles = put_back(stored, joining(self._storage.records.kept_part), self._context.home)
-        left = list(
-            dict.fromkeys(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
-        )
+        notes = Counter(f"{row.target} was left as it is. {row.note}" for row in left_behind(stored, obstacles))
+        left = [note + f" It keeps {count:,} changes." * (count > 1) for note, count in notes.items()]
         if left and self._answers.take("stale", leftover) is None:
             recovery.mark_rolled_back(leftover, obstacles)
             message = (
